@@ -1,0 +1,26 @@
+"""A debugger for temporal-difference learning in gridworlds."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `tdsim --help` does not wait for numpy.
+_HOMES = {
+    "Level": "tdsim.world.level",
+    "Simulation": "tdsim.engine.simulation",
+    "TdsimError": "tdsim.core.errors",
+    "load_level": "tdsim.world.loading",
+    "solve": "tdsim.world.solver",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tdsim' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

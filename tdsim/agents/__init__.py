@@ -1,0 +1,1 @@
+"""The learning rules. They know states and actions, not grids."""

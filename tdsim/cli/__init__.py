@@ -1,0 +1,1 @@
+"""The commands. Each loads the heavy libraries only when it needs them."""

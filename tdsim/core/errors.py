@@ -1,0 +1,28 @@
+"""The errors that bad input raises. Their text is written for the user and shown as it is."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class TdsimError(Exception):
+    """Something the user gave cannot be used; the message names the cause and the place."""
+
+
+class LevelError(TdsimError):
+    """A level cannot be found, read or run."""
+
+
+class SettingError(TdsimError):
+    """An agent or a setting is unknown, out of range, or does not suit the rest."""
+
+
+class FileError(TdsimError):
+    """A file cannot be read or written."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that there is no such name, and offer the nearest ones (or all, if none is near)."""
+    names = list(known)
+    if near := get_close_matches(name.lower(), names, n=3, cutoff=0.6):
+        return f"Unknown {kind} {name!r}. Did you mean {' or '.join(near)}?"
+    return f"Unknown {kind} {name!r}. Choose from: {', '.join(names)}."

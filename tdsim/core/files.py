@@ -1,0 +1,53 @@
+"""Writing a file so that a crash or a full disk leaves the old one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from tdsim.core.errors import FileError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch file that takes the place of `path` if the block ends well.
+
+    The scratch file has the same suffix and is made at once, so entering the block before the work
+    starts reports an unwritable path early.
+    """
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise FileError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        raise FileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise FileError(f"Cannot write {path}: it is read-only or not an ordinary file. Choose another name.")
+    scratch = target.with_name(f".tdsim-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        scratch.touch()
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text atomically, with its line ends as given."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def home() -> Path:
+    """The folder for preferences, recent files and unsaved drafts. It may not exist or be writable."""
+    return Path(os.environ.get("TDSIM_HOME") or user_data_path("tdsim"))

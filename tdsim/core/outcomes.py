@@ -1,0 +1,69 @@
+"""The outcome table: all that sampling, dynamic programming and the solver know of a world."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdsim.core.arrays import Flags, Floats, Integers, frozen
+
+
+class Outcomes(NamedTuple):
+    """What can follow each state and action. Build one with `outcome_table`.
+
+    The pair `state * actions + action` owns the rows `first[pair]:first[pair + 1]`. Every pair has at
+    least one: where the agent can never stand, it stays put, pays 0 and terminates.
+    """
+
+    actions: int
+    first: Integers  # (pairs + 1,)
+    probability: Floats
+    next_state: Integers
+    reward: Floats  # the mean, where rewards are noisy
+    terminated: Flags
+    reward_sd: Floats  # empty if no reward is noisy
+    landed: Integers  # the cell entered: differs from next_state when a tile sends the agent on
+    direction: Integers  # the action whose move was really made: differs after a slip (-1: stayed put)
+    gust: Integers  # how much the wind differed from its usual push
+    starts: Integers  # the states in which an episode begins, all equally likely
+    live: Flags  # (states,) where the agent can stand and act: not walls, terminals or cliffs
+
+
+_TYPES = {
+    "first": np.uint32,
+    "probability": np.float64,
+    "next_state": np.uint32,
+    "reward": np.float64,
+    "terminated": np.bool_,
+    "reward_sd": np.float64,
+    "landed": np.uint32,
+    "direction": np.int8,
+    "gust": np.int8,
+    "starts": np.uint32,
+    "live": np.bool_,
+}
+
+
+def outcome_table(actions: int, **columns: Any) -> Outcomes:
+    """Give every column its fixed type, so that one compiled loop serves all worlds."""
+    typed = {name: frozen(np.ascontiguousarray(columns[name], kind)) for name, kind in _TYPES.items()}
+    return Outcomes(int(actions), **typed)
+
+
+def action_values(table: Outcomes, v: Floats, gamma: float, states: Integers | None = None) -> Floats:
+    """Look one step ahead: the expected R + γ v(S′) of each action in `states` (default: all)."""
+    rows: slice | Integers = slice(None)
+    if states is None:
+        begins = table.first[:-1].astype(np.intp)
+    else:
+        pairs = (np.asarray(states, np.intp)[:, None] * table.actions + np.arange(table.actions)).ravel()
+        first = table.first[pairs].astype(np.intp)
+        counts = table.first[pairs + 1] - first
+        begins = np.cumsum(counts) - counts
+        rows = np.repeat(first - begins, counts) + np.arange(counts.sum())
+    with np.errstate(invalid="ignore", over="ignore"):
+        worth = v[table.next_state[rows]]
+        worth[table.terminated[rows]] = 0.0
+        worth *= gamma
+        worth += table.reward[rows]
+        worth *= table.probability[rows]
+        return np.add.reduceat(worth, begins).reshape(-1, table.actions)

@@ -1,0 +1,1 @@
+"""The window and the painters. No other package imports pygame."""

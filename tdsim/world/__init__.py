@@ -1,0 +1,1 @@
+"""Levels, their files, their outcome tables and their exact values."""
