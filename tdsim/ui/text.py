@@ -1,0 +1,142 @@
+"""Drawing text. Sizes are in pixels, and any string is safe to pass: it is never read as markup."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import pygame
+
+from tdsim.app.palette import Colour
+
+Run = tuple[str, Colour]  # a stretch of one line, in one colour
+
+_LONGEST_LINE = 1000  # characters: more than any screen holds, and a bound on a surface's width
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+
+
+@cache
+def font_path(bold: bool = False) -> Path:
+    """matplotlib's DejaVu Sans, which has arrows, Greek and digits of even width."""
+    package = find_spec("matplotlib")  # importing it would take a third of a second
+    assert package and package.origin
+    return Path(package.origin).parent / "mpl-data/fonts/ttf" / f"DejaVuSans{'-Bold' if bold else ''}.ttf"
+
+
+@lru_cache(maxsize=64)
+def _font(size: int, bold: bool) -> pygame.Font:
+    pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # fonts do not outlive pygame.quit()
+    return pygame.Font(font_path(bold), size)
+
+
+def font(size: float, bold: bool = False) -> pygame.Font:
+    """The font at a size."""
+    return _font(max(1, round(size)), bold)
+
+
+def printable(text: str) -> str:
+    """One line that a font can draw: control characters become spaces."""
+    return _UNPRINTABLE.sub(" ", text[:_LONGEST_LINE])
+
+
+def width(text: str, size: float, bold: bool = False) -> int:
+    """How wide a line is when drawn."""
+    return font(size, bold).size(printable(text))[0]
+
+
+def line_height(size: float) -> int:
+    """The distance from one line of a paragraph to the next."""
+    return round(size * 1.4)
+
+
+@lru_cache(maxsize=4096)
+def render(text: str, size: float, colour: Colour, bold: bool = False) -> pygame.Surface:
+    """A line on a clear background. The surface is shared, so do not change it."""
+    if not width(text, size, bold):  # SDL refuses text of no width, such as a lone joiner
+        return pygame.Surface((0, font(size, bold).get_height()), pygame.SRCALPHA)
+    return font(size, bold).render(printable(text), True, colour)
+
+
+@lru_cache(maxsize=1024)
+def shorten(text: str, size: float, max_width: float, bold: bool = False) -> str:
+    """The text, cut short with an ellipsis if it is wider than `max_width`."""
+    if width(text, size, bold) <= max_width:
+        return text
+    if width("…", size, bold) > max_width:
+        return ""
+    return text[: _fitting(text, size, max_width, bold, "…")].rstrip() + "…"
+
+
+@lru_cache(maxsize=256)
+def wrap(text: str, size: float, max_width: float, bold: bool = False) -> tuple[str, ...]:
+    """Break text into lines at newlines and spaces, and inside a word only if it fills a line."""
+    lines = []
+    for rest in text.splitlines():
+        while (fits := max(1, _fitting(rest, size, max_width, bold))) < len(rest):
+            space = rest.rfind(" ", 0, fits + 1)
+            end = space if space > 0 else fits
+            lines.append(rest[:end])
+            rest = rest[end:].lstrip(" ")
+        lines.append(rest)
+    return tuple(lines)
+
+
+def _fitting(text: str, size: float, max_width: float, bold: bool, ending: str = "") -> int:
+    """How many characters fit, followed by `ending`."""
+    lengths = range(1, min(len(text), _LONGEST_LINE) + 1)
+    return bisect_right(lengths, max_width, key=lambda length: width(text[:length] + ending, size, bold))
+
+
+def draw(
+    surface: pygame.Surface,
+    text: str,
+    at: tuple[float, float],
+    size: float,
+    colour: Colour,
+    *,
+    anchor: str = "topleft",
+    bold: bool = False,
+    max_width: float | None = None,
+) -> pygame.Rect:
+    """Draw a line with its `anchor` (a point of a Rect: "midleft", "center", ...) at `at`."""
+    image = render(text if max_width is None else shorten(text, size, max_width, bold), size, colour, bold)
+    place = image.get_rect(**{anchor: (round(at[0]), round(at[1]))})
+    surface.blit(image, place)
+    return place
+
+
+def draw_runs(
+    surface: pygame.Surface,
+    runs: Iterable[Run],
+    at: tuple[float, float],
+    size: float,
+    *,
+    anchor: str = "topleft",
+    bold: bool = False,
+) -> list[pygame.Rect]:
+    """Draw a line in several colours, and return where each run went."""
+    images = [render(text, size, colour, bold) for text, colour in runs]
+    line = pygame.Rect(0, 0, sum(image.width for image in images), font(size, bold).get_height())
+    x, y = line.move_to(**{anchor: (round(at[0]), round(at[1]))}).topleft
+    places = []
+    for image in images:
+        places.append(image.get_rect(topleft=(x, y)))
+        surface.blit(image, places[-1])
+        x += image.width
+    return places
+
+
+def draw_wrapped(
+    surface: pygame.Surface, text: str, box: pygame.Rect, size: float, colour: Colour, *, bold: bool = False
+) -> int:
+    """Draw a paragraph, ending in an ellipsis if the box is too low for it. Returns the y below it."""
+    lines = list(wrap(text, size, box.width, bold))
+    room = max(1, box.height // line_height(size))
+    if len(lines) > room:
+        lines[room - 1 :] = [shorten(f"{lines[room - 1]} {lines[room]}…", size, box.width, bold)]
+    for index, line in enumerate(lines):
+        draw(surface, line, (box.x, box.y + index * line_height(size)), size, colour, bold=bold)
+    return box.y + len(lines) * line_height(size)
