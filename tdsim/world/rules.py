@@ -1,0 +1,171 @@
+"""The keys of the level format, each declared once with its range and meaning."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tdsim.core.errors import LevelError, SettingError, unknown
+from tdsim.core.settings import SPECS, make_settings
+
+FORMAT = 1
+MAX_CELLS = 2_000_000
+MAX_OUTCOMES = 50_000_000
+MAX_BYTES = 16 * 2**20
+MAX_TILES = 1000
+
+STEPS = {
+    "up": (-1, 0),
+    "right": (0, 1),
+    "down": (1, 0),
+    "left": (0, -1),
+    "up-right": (-1, 1),
+    "down-right": (1, 1),
+    "down-left": (1, -1),
+    "up-left": (-1, -1),
+    "stay": (0, 0),
+}
+ACTIONS = {
+    "four": tuple(STEPS)[:4],
+    "kings": tuple(STEPS)[:8],
+    "kings-and-stay": tuple(STEPS),
+    "left-right": ("left", "right"),
+}
+
+Key = tuple[str | int, ...]
+
+
+class Fault(LevelError):
+    """What is wrong with a level, and where: at a key, and for a map at one of its text's lines."""
+
+    def __init__(self, message: str, key: Key = (), line: int | None = None) -> None:
+        super().__init__(message)
+        self.key, self.line = key, line
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Tile(Keys):
+    """What one character of the map does."""
+
+    character: str = Field(exclude=True)
+    label: str = Field("", max_length=40, description="What to call the tile on screen.")
+    reward: float | None = Field(None, description="Paid in place of the step reward.")
+    reward_sd: float = Field(0.0, ge=0, description="The standard deviation of Gaussian noise on the reward.")
+    terminal: bool = Field(False, description="The tile ends the episode.")
+    wall: bool = Field(False, description="The tile blocks moves.")
+    start: bool = Field(False, description="Episodes begin here.")
+    send_to: str | None = Field(None, description="Moves the agent to a cell with this character.")
+    when: Literal["entering", "leaving"] = Field(
+        "entering", description="Fire as the agent enters, or on any action taken in the cell."
+    )
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.send_to is not None and len(self.send_to) != 1:
+            raise ValueError(f"send_to must be one map character, not {self.send_to!r}")
+        if self.send_to and self.terminal:
+            raise ValueError("a tile cannot both end the episode (terminal) and send the agent on (send_to)")
+        if self.wall and self.start:
+            raise ValueError("a wall cannot be a start; set start = false")
+        return self
+
+    @property
+    def kind(self) -> str:
+        """What the tile looks like: wall, goal, pit, cliff, teleport, start, reward or floor."""
+        if self.wall:
+            return "wall"
+        if self.terminal:
+            return "goal" if self.reward is None or self.reward > 0 else "pit"
+        if self.send_to:
+            return "cliff" if (self.reward or 0) < 0 else "teleport"
+        if self.start:
+            return "start"
+        return "floor" if self.reward is None and not self.reward_sd else "reward"
+
+
+BUILTIN_TILES = (
+    Tile(character="."),
+    Tile(character="#", wall=True),
+    Tile(character="S", start=True),
+    Tile(character="G", reward=1, terminal=True),
+    Tile(character="*", reward=-1, terminal=True),
+)
+
+
+class Rules(Keys):
+    """The keys that apply to the whole level."""
+
+    name: str = Field("", max_length=200, description="The level's title.")
+    description: str = Field("", max_length=10_000, description="What to look for in this level.")
+    moves: Literal["four", "kings", "kings-and-stay", "left-right"] = Field(
+        "four", description="The actions that the agent has."
+    )
+    step_reward: float = Field(0.0, description="Paid on any move whose tile gives no reward of its own.")
+    bump_reward: float | None = Field(None, description="Paid for a bump, in place of the step reward.")
+    slip: float = Field(0.0, ge=0, le=1, description="The chance that a move goes astray.")
+    slip_to: Literal["sideways", "stay", "any"] = Field("sideways", description="Where a slip leads.")
+    wind: tuple[Annotated[int, Field(ge=-1000, le=1000)], ...] = Field(
+        (), strict=False, description="The upward push in each column."
+    )
+    gusts: bool = Field(False, description="The wind varies by one cell either way in windy columns.")
+    max_steps: int | None = Field(None, ge=1, le=10**12, description="Cuts an episode short.")
+
+
+_K = TypeVar("_K", bound=Keys)
+
+
+def validated(model: type[_K], keys: Any, place: Key = (), also: tuple[str, ...] = ()) -> _K:
+    """Check a table of keys. `also` names keys that are read elsewhere but worth suggesting."""
+    try:
+        return model.model_validate(keys)
+    except ValidationError as invalid:
+        # A misspelt key explains a missing one, so it is reported first.
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    name = str(error["loc"][0]) if error["loc"] else ""
+    given = repr(error["input"])[:60]
+    match error["type"]:
+        case "extra_forbidden":
+            known = [key for key, field in model.model_fields.items() if not field.exclude]
+            message = unknown("key", name, [*known, *also])
+        case "missing":
+            message = f"The key {name!r} is missing."
+        case "value_error":
+            message = f"Tile {keys['character']!r}: {error['ctx']['error']}."
+        case "model_type":
+            message = f"Expected a table of keys, not {given}."
+        case "tuple_type":
+            message = f"{name} should be a list such as [0, 1, 2], not {given}."
+        case _:
+            message = f"{name} {error['msg'].partition(' ')[2]}, not {given}."
+    raise Fault(message, (*place, *error["loc"][:1]))
+
+
+def make_tile(character: str, keys: Any) -> Tile:
+    """The tile that a `[tiles.X]` table describes."""
+    place = ("tiles", character)
+    if len(character) != 1 or character.isspace() or not character.isprintable():
+        raise Fault(f"A tile is named by one visible character, not {character!r}.", place)
+    if isinstance(keys, Mapping):
+        keys = {"start": character == "S", **keys, "character": character}
+    return validated(Tile, keys, place)
+
+
+def opening_settings(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Check a `[settings]` table. The agent's name is checked by whoever runs it."""
+    settings: dict[str, Any] = {}
+    for key, value in keys.items():
+        name = "lam" if key == "lambda" else key
+        try:
+            if name in settings:
+                raise SettingError("lam and lambda are one setting: give it once.")
+            if name not in (known := ["agent", *SPECS]):
+                raise SettingError(unknown("setting", name, [*known, "lambda"]))
+            if name == "agent" and not isinstance(value, str):
+                raise SettingError(f"agent must be an agent's name in quotes, not {value}.")
+            settings[name] = value if name == "agent" else getattr(make_settings({name: value}), name)
+        except SettingError as error:
+            raise Fault(str(error), ("settings", key)) from None
+    return settings
