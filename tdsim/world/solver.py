@@ -1,0 +1,147 @@
+"""Exact values of a level, for the best policy or a given one."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tdsim.core.arrays import Flags, Floats, frozen
+from tdsim.core.errors import SettingError, unknown
+from tdsim.core.outcomes import Outcomes
+from tdsim.core.settings import make_settings
+from tdsim.world.solver_endless import undiscounted_values
+from tdsim.world.solver_iteration import finite_values
+from tdsim.world.solver_problem import Problem, reachable, row_maxima
+
+if TYPE_CHECKING:
+    from tdsim.world.level import Level
+
+POLICIES = ("optimal", "random", "epsilon-greedy", "best-epsilon-greedy")
+
+_TIED = 1e-11  # relative
+_KEPT_BYTES = 100_000_000
+_KEPT_SOLUTIONS = 32
+
+_kept: WeakKeyDictionary[Level, dict[tuple[float, str, float], Solution]] = WeakKeyDictionary()
+_keeping = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Exact values: 0 where the agent cannot stand, ±inf where unbounded, NaN where undefined."""
+
+    v: Floats  # (states,)
+    q: Floats  # (states, actions)
+    greedy: Flags  # (states, actions): the actions tied for best in q
+    start_value: float  # the mean of v over the starts
+
+
+def solve(
+    level: Level, gamma: float | None = None, policy: str = "optimal", epsilon: float = 0.1
+) -> Solution:
+    """The exact values of a policy. `gamma` defaults to the level's own; step limits are ignored.
+
+    "epsilon-greedy" explores around the optimal policy. "best-epsilon-greedy" is the best policy
+    among those that explore, which is what Sarsa converges to.
+    """
+    if policy not in POLICIES:
+        raise SettingError(unknown("policy", str(policy), POLICIES))
+    gamma = _discount(level, gamma)
+    epsilon = make_settings({"epsilon": epsilon}).epsilon
+    key = (gamma, policy, epsilon if "epsilon" in policy else 0.0)
+    with _keeping:
+        kept = _kept.setdefault(level, {})
+        solution = kept.get(key)
+    if solution is None:
+        solution = _solve(level, *key)
+        with _keeping:
+            kept[key] = solution
+            for oldest in list(kept)[: -max(1, min(_KEPT_SOLUTIONS, _KEPT_BYTES // solution.q.nbytes))]:
+                del kept[oldest]
+    return solution
+
+
+def evaluate(level: Level, probabilities: Floats, gamma: float | None = None) -> Solution:
+    """The exact values of taking each action with `probabilities` (states, actions)."""
+    table = level.outcomes
+    shape = (len(table.live), table.actions)
+    if np.shape(probabilities) != shape:
+        raise SettingError(f"A policy for this level has shape {shape}, not {np.shape(probabilities)}.")
+    probabilities = np.where(table.live[:, None], probabilities, 1 / table.actions)
+    totals = probabilities.sum(axis=1, keepdims=True)
+    if not ((probabilities >= 0).all() and np.allclose(totals, 1)):
+        raise SettingError("A policy's probabilities must be at least 0 and add up to 1 in every state.")
+    gamma = _discount(level, gamma)
+    problem = Problem.of(table)
+    return _solution(
+        table, problem, _values(problem.following(probabilities / totals), table.live, gamma), gamma
+    )
+
+
+def greedy_return(level: Level, q: Floats, gamma: float | None = None) -> float | None:
+    """The expected return of acting greedily on `q`, over ties and starts. None if it is not finite."""
+    table = level.outcomes
+    ties = (q == row_maxima(q)[:, None]) | ~table.live[:, None]
+    if not ties.any(axis=1).all():
+        return None
+    chain = Problem.of(table).following(_evenly(ties))
+    starts = np.zeros(chain.states + 1, bool)
+    starts[table.starts] = True
+    met = reachable(chain.graph(chain.allowed), starts)[:-1]
+    value = _start_value(table, _values(chain, table.live & met, _discount(level, gamma)))
+    return value if np.isfinite(value) else None
+
+
+def _solve(level: Level, gamma: float, policy: str, epsilon: float) -> Solution:
+    table = level.outcomes
+    if policy == "random":
+        return evaluate(level, np.full((len(table.live), table.actions), 1 / table.actions), gamma)
+    if policy == "epsilon-greedy":
+        greedy = _evenly(solve(level, gamma).greedy)
+        return evaluate(level, (1 - epsilon) * greedy + epsilon / table.actions, gamma)
+    problem = Problem.of(table)
+    v = _values(problem.exploring(epsilon) if epsilon else problem, table.live, gamma)
+    return _solution(table, problem, v, gamma)
+
+
+def _discount(level: Level, gamma: float | None) -> float:
+    if gamma is None:
+        gamma = level.settings.get("gamma")
+    return make_settings({} if gamma is None else {"gamma": gamma}).gamma
+
+
+def _evenly(ties: Flags) -> Floats:
+    return np.divide(ties, ties.sum(axis=1, keepdims=True))
+
+
+def _values(problem: Problem, wanted: Flags, gamma: float) -> Floats:
+    """The optimal v of the states `wanted`, which lead to no others."""
+    # Huge rewards are scaled down, so that a poor policy met on the way does not overflow.
+    scale = 2.0**200 if np.abs(problem.reward).max() > 1e200 else 1.0
+    problem = replace(problem, reward=np.where(wanted[:, None], problem.reward / scale, -np.inf))
+    if gamma == 1:
+        v = undiscounted_values(problem)
+    else:
+        v = finite_values(problem, gamma, np.zeros(problem.states + 1, bool))
+    with np.errstate(over="ignore"):
+        return v * scale + 0.0  # adding 0 turns -0 into 0
+
+
+def _start_value(table: Outcomes, v: Floats) -> float:
+    with np.errstate(invalid="ignore"):
+        return float((v[table.starts] / len(table.starts)).sum())
+
+
+def _solution(table: Outcomes, problem: Problem, v: Floats, gamma: float) -> Solution:
+    with np.errstate(invalid="ignore", over="ignore"):
+        q = problem.q(v, gamma) if gamma else problem.reward.copy()
+    # An undefined return ranks below every number and above -inf.
+    rank = np.where(np.isnan(q), np.finfo(float).min, q)
+    best = row_maxima(rank)
+    size = np.abs(best) + np.abs(row_maxima(np.where(rank == best[:, None], problem.reward, np.nan)))
+    greedy = rank >= (best - _TIED * np.where(size < np.finfo(float).max, size, 0))[:, None]
+    return Solution(frozen(v[:-1]), frozen(q), frozen(greedy), _start_value(table, v))
