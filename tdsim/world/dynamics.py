@@ -50,7 +50,9 @@ class Dynamics:
         self.rows, self.columns = cells.shape
         self.cells, self.rules, self.counts = cells.ravel(), rules, counts
         self.actions = len(ACTIONS[rules.moves])
-        self.branch = Branch(*map(np.array, zip(*branches(rules), strict=True)))._asdict()
+        self.branch = dict(
+            zip(Branch._fields, map(np.array, zip(*branches(rules), strict=True)), strict=True)
+        )
         self.leads = np.diff(self.branch["action"], prepend=-1) > 0
         self.wind = np.array(rules.wind or np.zeros(self.columns), np.int32)
 

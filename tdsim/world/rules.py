@@ -1,5 +1,6 @@
 """The keys of the level format, each declared once with its range and meaning."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -13,6 +14,7 @@ MAX_CELLS = 2_000_000
 MAX_OUTCOMES = 50_000_000
 MAX_BYTES = 16 * 2**20
 MAX_TILES = 1000
+MAX_CHANGES = 1000
 
 STEPS = {
     "up": (-1, 0),
@@ -34,6 +36,10 @@ ACTIONS = {
 
 Key = tuple[str | int, ...]
 
+# Control characters in a shared file could otherwise drive the terminal that prints its name.
+_LINE = r"^\P{Cc}*$"
+_LINES = r"^[\P{Cc}\n\t]*$"
+
 
 class Fault(LevelError):
     """What is wrong with a level, and where: at a key, and for a map at one of its text's lines."""
@@ -51,15 +57,19 @@ class Tile(Keys):
     """What one character of the map does."""
 
     character: str = Field(exclude=True)
-    label: str = Field("", max_length=40, description="What to call the tile on screen.")
-    reward: float | None = Field(None, description="Paid in place of the step reward.")
-    reward_sd: float = Field(0.0, ge=0, description="The standard deviation of Gaussian noise on the reward.")
-    terminal: bool = Field(False, description="The tile ends the episode.")
-    wall: bool = Field(False, description="The tile blocks moves.")
-    start: bool = Field(False, description="Episodes begin here.")
-    send_to: str | None = Field(None, description="Moves the agent to a cell with this character.")
+    label: str = Field(
+        default="", max_length=40, pattern=_LINE, description="What to call the tile on screen."
+    )
+    reward: float | None = Field(default=None, description="Paid in place of the step reward.")
+    reward_sd: float = Field(
+        default=0.0, ge=0, description="The standard deviation of Gaussian noise on the reward."
+    )
+    terminal: bool = Field(default=False, description="The tile ends the episode.")
+    wall: bool = Field(default=False, description="The tile blocks moves.")
+    start: bool = Field(default=False, description="Episodes begin here.")
+    send_to: str | None = Field(default=None, description="Moves the agent to a cell with this character.")
     when: Literal["entering", "leaving"] = Field(
-        "entering", description="Fire as the agent enters, or on any action taken in the cell."
+        default="entering", description="Fire as the agent enters, or on any action taken in the cell."
     )
 
     @model_validator(mode="after")
@@ -93,49 +103,63 @@ BUILTIN_TILES = (
     Tile(character="G", reward=1, terminal=True),
     Tile(character="*", reward=-1, terminal=True),
 )
+# Every level's tiles begin with these five characters, whatever they have been redefined to mean.
+FLOOR, WALL, START, GOAL, PIT = range(5)
 
 
 class Rules(Keys):
     """The keys that apply to the whole level."""
 
-    name: str = Field("", max_length=200, description="The level's title.")
-    description: str = Field("", max_length=10_000, description="What to look for in this level.")
+    name: str = Field(default="", max_length=200, pattern=_LINE, description="The level's title.")
+    description: str = Field(
+        default="", max_length=10_000, pattern=_LINES, description="What to look for in this level."
+    )
     moves: Literal["four", "kings", "kings-and-stay", "left-right"] = Field(
-        "four", description="The actions that the agent has."
+        default="four", description="The actions that the agent has."
     )
-    step_reward: float = Field(0.0, description="Paid on any move whose tile gives no reward of its own.")
-    bump_reward: float | None = Field(None, description="Paid for a bump, in place of the step reward.")
-    slip: float = Field(0.0, ge=0, le=1, description="The chance that a move goes astray.")
-    slip_to: Literal["sideways", "stay", "any"] = Field("sideways", description="Where a slip leads.")
+    step_reward: float = Field(
+        default=0.0, description="Paid on any move whose tile gives no reward of its own."
+    )
+    bump_reward: float | None = Field(
+        default=None, description="Paid for a bump, in place of the step reward."
+    )
+    slip: float = Field(default=0.0, ge=0, le=1, description="The chance that a move goes astray.")
+    slip_to: Literal["sideways", "stay", "any"] = Field(default="sideways", description="Where a slip leads.")
     wind: tuple[Annotated[int, Field(ge=-1000, le=1000)], ...] = Field(
-        (), strict=False, description="The upward push in each column."
+        default=(), strict=False, description="The upward push in each column."
     )
-    gusts: bool = Field(False, description="The wind varies by one cell either way in windy columns.")
-    max_steps: int | None = Field(None, ge=1, le=10**12, description="Cuts an episode short.")
+    gusts: bool = Field(default=False, description="The wind varies by one cell either way in windy columns.")
+    max_steps: int | None = Field(default=None, ge=1, le=10**12, description="Cuts an episode short.")
 
 
 _K = TypeVar("_K", bound=Keys)
 
 
-def validated(model: type[_K], keys: Any, place: Key = (), also: tuple[str, ...] = ()) -> _K:
-    """Check a table of keys. `also` names keys that are read elsewhere but worth suggesting."""
+def validated(model: type[_K], keys: Any, place: Key = ()) -> _K:
+    """Check a table of keys, and say plainly what is wrong with it."""
     try:
         return model.model_validate(keys)
     except ValidationError as invalid:
         # A misspelt key explains a missing one, so it is reported first.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
     name = str(error["loc"][0]) if error["loc"] else ""
-    given = repr(error["input"])[:60]
+    given = reprlib.repr(error["input"])
     match error["type"]:
         case "extra_forbidden":
             known = [key for key, field in model.model_fields.items() if not field.exclude]
-            message = unknown("key", name, [*known, *also])
+            message = unknown("key", name, known)
         case "missing":
             message = f"The key {name!r} is missing."
         case "value_error":
             message = f"Tile {keys['character']!r}: {error['ctx']['error']}."
         case "model_type":
             message = f"Expected a table of keys, not {given}."
+        case "dict_type":
+            message = f"{name} should be a table, under a line such as [{name}], not {given}."
+        case "list_type":
+            message = f"Each of the {name} should be a table under a line that says [[{name}]]."
+        case "string_pattern_mismatch":
+            message = f"{name} should be plain text with no control characters, not {given}."
         case "tuple_type":
             message = f"{name} should be a list such as [0, 1, 2], not {given}."
         case _:
@@ -151,6 +175,14 @@ def make_tile(character: str, keys: Any) -> Tile:
     if isinstance(keys, Mapping):
         keys = {"start": character == "S", **keys, "character": character}
     return validated(Tile, keys, place)
+
+
+def make_tiles(tables: Mapping[str, Any]) -> tuple[Tile, ...]:
+    """The built-in tiles, then a level's own."""
+    if len(tables) > MAX_TILES:
+        raise Fault(f"The level has more than the limit of {MAX_TILES:,} tiles.", ("tiles",))
+    own = {character: make_tile(character, keys) for character, keys in tables.items()}
+    return tuple(({tile.character: tile for tile in BUILTIN_TILES} | own).values())
 
 
 def opening_settings(keys: Mapping[str, Any]) -> dict[str, Any]:

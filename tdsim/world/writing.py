@@ -1,20 +1,38 @@
 """A level as TOML. Only what changed is rewritten, so the file's comments and layout survive."""
 
 import re
-from collections.abc import Mapping, MutableMapping, Sequence
+import secrets
+import tomllib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import tomlkit
 
 from tdsim.core.arrays import Integers
-from tdsim.world.rules import BUILTIN_TILES, Rules, Tile, make_tile
+from tdsim.world.rules import BUILTIN_TILES, Keys, Rules, Tile, make_tile
+from tdsim.world.toml_text import swap_long_strings
 
 
 def map_text(cells: Integers, tiles: Sequence[Tile]) -> str:
     """The map's rows, each ending in a newline."""
     codes = np.array([ord(tile.character) for tile in tiles], "<u4")[cells]
     return np.pad(codes, ((0, 0), (0, 1)), constant_values=ord("\n")).tobytes().decode("utf-32-le")
+
+
+class _Cloakroom:
+    """Holds long strings while tomlkit works: it takes seconds over a large map."""
+
+    def __init__(self) -> None:
+        self._prefix = secrets.token_hex(8)
+        self._strings: list[str] = []
+
+    def ticket(self, string: str) -> str:
+        self._strings.append(string)
+        return f"{self._prefix}-{len(self._strings) - 1}"
+
+    def hand_back(self, text: str) -> str:
+        return re.sub(rf"""["']{self._prefix}-(\d+)["']""", lambda found: self._strings[int(found[1])], text)
 
 
 def level_text(
@@ -24,13 +42,65 @@ def level_text(
     stages: Sequence[tuple[int, Integers]],
     settings: Mapping[str, Any],
 ) -> str:
-    maps = [
-        tomlkit.string("\n" + map_text(cells, tiles), multiline=True, literal=True) for _, cells in stages
-    ]
-    document = {**rules.model_dump(exclude_defaults=True), "map": maps[0]}
-    document["tiles"] = {
-        t.character: t.model_dump(exclude_defaults=True) for t in tiles if t not in BUILTIN_TILES
+    """Bring `source`, which may be empty, up to date with the level's parts."""
+    cloakroom = _Cloakroom()
+    old = tomllib.loads(source)
+    document = tomlkit.parse(swap_long_strings(source, lambda string: f'"{cloakroom.ticket(string)}"'))
+    maps = {step: cloakroom.ticket(_quoted(map_text(cells, tiles))) for step, cells in stages}
+
+    new = {**_worth_writing(rules, Rules(), old), "map": maps.pop(0)}
+    if "format" in old:
+        new["format"] = old["format"]
+    old_tiles = old.get("tiles", {})
+    new["tiles"] = {
+        tile.character: _worth_writing(tile, make_tile(tile.character, {}), old_tiles.get(tile.character, {}))
+        for tile in tiles
+        if tile not in BUILTIN_TILES or tile.character in old_tiles
     }
-    document["settings"] = dict(settings)
-    document["changes"] = [{"step": s[0], "map": m} for s, m in zip(stages[1:], maps[1:], strict=True)]
-    return tomlkit.dumps(document)
+    spelling = {"lam": "lambda"} if "lambda" in old.get("settings", {}) else {}
+    new["settings"] = {spelling.get(name, name): value for name, value in settings.items()}
+    new["changes"] = _matched(old.get("changes", []), maps)
+    for name in ("tiles", "settings", "changes"):
+        if not new[name] and old.get(name) != new[name]:
+            del new[name]
+    _update(document, old, new)
+    return cloakroom.hand_back(tomlkit.dumps(document))
+
+
+def _quoted(rows: str) -> str:
+    if "'''" in rows:
+        return '"""\n' + rows.replace("\\", "\\\\").replace('"', '\\"') + '"""'
+    return f"'''\n{rows}'''"
+
+
+def _worth_writing(keys: Keys, defaults: Keys, old: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that differ from their defaults, or that the file already spells out."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+        for name, value in keys.model_dump(mode="json", exclude_none=True).items()
+        if name in old or getattr(keys, name) != getattr(defaults, name)
+    }
+
+
+def _matched(old: list[dict[str, Any]], maps: dict[int, str]) -> list[dict[str, Any]]:
+    """The changes in the file's own order, so that each keeps its comments."""
+    order = {change["step"]: number for number, change in enumerate(old)}
+    steps = (
+        sorted(maps, key=lambda step: order.get(step, len(order))) if order.keys() <= maps.keys() else maps
+    )
+    return [{"step": step, "map": maps[step]} for step in steps]
+
+
+def _update(item: Any, old: Any, new: Any) -> None:
+    """Edit a tomlkit table or array of tables that holds `old` until it holds `new`."""
+    if isinstance(old, list):
+        item.extend(new[len(old) :])
+        old, new = dict(enumerate(old)), dict(enumerate(new[: len(old)]))
+    for name in reversed(old):
+        if name not in new:
+            del item[name]
+    for name, value in new.items():
+        if name in old and (isinstance(value, dict) or name == "changes"):
+            _update(item[name], old[name], value)
+        elif name not in old or old[name] != value:
+            item[name] = value

@@ -1,0 +1,110 @@
+"""Reading the level format: TOML keys in, a Level out."""
+
+import re
+import tomllib
+from typing import Any
+
+from pydantic import Field
+
+from tdsim.core.settings import SPECS
+from tdsim.world.level import Level, Stage
+from tdsim.world.maps import read_drawing
+from tdsim.world.rules import (
+    FORMAT,
+    MAX_CHANGES,
+    Fault,
+    Key,
+    Keys,
+    Rules,
+    Tile,
+    make_tiles,
+    opening_settings,
+    validated,
+)
+
+
+class _Change(Keys):
+    step: int = Field(ge=1, le=10**18)
+    map: str
+
+
+class _File(Rules):
+    format: int = Field(default=FORMAT, ge=1)
+    map: str
+    tiles: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    changes: list[Any] = Field(default_factory=list, max_length=MAX_CHANGES)
+
+
+def is_toml(text: str) -> bool:
+    """Whether the text has a key or a table, which no bare map can be mistaken for."""
+    return bool(re.search(r"""^[ \t]*(\[|["']?[A-Za-z][a-z_-]+["']?[ \t]*=)""", text, re.MULTILINE))
+
+
+def read_toml(text: str) -> Level:
+    keys = _parse(text)
+    if isinstance(version := keys.get("format"), int) and version > FORMAT:
+        raise Fault(
+            f"This level's format is newer than format {FORMAT}. Upgrade tdsim to open it.", ("format",)
+        )
+    _refuse_misplaced(keys)
+    file = validated(_File, keys)
+    tiles = make_tiles(file.tiles)
+    stages = [_stage(0, file.map, ("map",), tiles)]
+    rows, columns = shape = stages[0].cells.shape
+    if file.wind and len(file.wind) != columns:
+        raise Fault(f"wind has {len(file.wind)} numbers but the map has {columns} columns.", ("wind",))
+
+    for number, table in enumerate(file.changes):
+        place = ("changes", number)
+        change = validated(_Change, table, place)
+        if any(stage.step == change.step for stage in stages):
+            raise Fault(f"Two changes are at step {change.step}. Keep one.", (*place, "step"))
+        stages.append(_stage(change.step, change.map, (*place, "map"), tiles))
+        if (found := stages[-1].cells.shape) != shape:
+            message = f"This change's map is {found[0]}×{found[1]} but the level's is {rows}×{columns}."
+            raise Fault(message, (*place, "map"))
+
+    rules = Rules(**{name: getattr(file, name) for name in Rules.model_fields})
+    stages.sort(key=lambda stage: stage.step)
+    return Level(tuple(stages), rules, tiles, opening_settings(file.settings), source=text)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause, _, place = str(error).partition(" (at ")
+        lines = text.rstrip().split("\n")
+        found = re.match(r"line (\d+)", place)
+        line = min(int(found[1]), len(lines)) - 1 if found else len(lines) - 1
+        advice = ""
+        if re.match(r"\s*\[tiles\.[^A-Za-z0-9\"']", lines[line]):
+            advice = ' Put a character that is not a letter or digit in quotes: [tiles."*"]'
+        elif cause == "Invalid value":
+            advice = ' Put text in straight quotes ("like this"), and write true and false in lower case.'
+        elif re.search(r"=\s*-?\d+,\d", lines[line]):
+            advice = " Write decimals with a point: 0.5"
+        raise Fault(f"This is not valid TOML: {cause}.{advice}", line=line) from None
+
+
+def _refuse_misplaced(keys: dict[str, Any]) -> None:
+    """TOML files a key under the last [table] above it, which surprises people."""
+    for name in keys:
+        if name not in _File.model_fields and name in (*SPECS, "agent", "lambda"):
+            raise Fault(f"{name} is a setting. Move it below a line that says [settings].", (name,))
+    tables: list[tuple[Key, Any]] = [(("settings",), keys.get("settings"))]
+    if isinstance(tiles := keys.get("tiles"), dict):
+        tables += [(("tiles", character), table) for character, table in tiles.items()]
+    for place, table in tables:
+        for name in table if isinstance(table, dict) else ():
+            if name in _File.model_fields and (place, name) != (("settings",), "max_steps"):
+                raise Fault(
+                    f"{name} applies to the whole level. Move it above the first [table].", (*place, name)
+                )
+
+
+def _stage(step: int, text: str, key: Key, tiles: tuple[Tile, ...]) -> Stage:
+    characters = [tile.character for tile in tiles]
+    advice = f"Give it a [tiles] table, or use one of: {' '.join(characters)}"
+    return Stage(step, read_drawing(text, key, characters).cells(characters, advice))

@@ -1,0 +1,60 @@
+"""What the TOML parsers do not tell: where a file's long strings are, and on which line a key is."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from tdsim.world.rules import Key
+
+# Comments and short strings are matched too, so that quotes inside them open nothing.
+_STRINGS = re.compile(
+    r"""(?P<long>'''.*?'{3,5}|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{3,5})|#[^\n]*|'[^'\n]*'|"(?:[^"\\\n]++|\\.)*+\"""",
+    re.DOTALL,
+)
+
+
+def swap_long_strings(text: str, swap: Callable[[str], str]) -> str:
+    """Replace each triple-quoted string of valid TOML, quotes included."""
+    return _STRINGS.sub(lambda found: swap(found[0]) if found["long"] else found[0], text)
+
+
+def line_of(text: str, key: Key, offset: int | None = None) -> int:
+    """The line, from 1, that comes nearest to defining `key`; or `offset` lines into its string."""
+    outline = swap_long_strings(
+        text, lambda string: ("<below>" if string[3] == "\n" else "<here>") + "\n" * string.count("\n")
+    )
+    table: Key = ()
+    seen: Counter[Key] = Counter()
+    nearest, depth = 1, 0
+    for number, line in enumerate(outline.split("\n"), 1):
+        if line.lstrip().startswith("["):
+            path = table = _path(line) or table
+            if line.lstrip().startswith("[["):
+                seen[table] += 1
+                path = table = (*table, seen[table] - 1)
+        elif "=" in line:
+            path = (*table, *_path(line.partition("=")[0] + "= 0"))
+        else:
+            continue
+        if path == key and offset is not None and ("<below>" in line or "<here>" in line):
+            return number + ("<below>" in line) + offset
+        shared = next((n for n, pair in enumerate(zip(path, key, strict=False)) if pair[0] != pair[1]), None)
+        shared = min(len(path), len(key)) if shared is None else shared
+        if shared > depth:
+            nearest, depth = number, shared
+    return nearest
+
+
+def _path(statement: str) -> Key:
+    """The dotted name in a header or an assignment."""
+    try:
+        level: Any = tomllib.loads(statement)
+    except tomllib.TOMLDecodeError:
+        return ()
+    path = []
+    while isinstance(level, dict) and level:
+        name, level = level.popitem()
+        path.append(name)
+    return tuple(path)
