@@ -1,0 +1,107 @@
+"""Slow work in the background, with each result handed back to the thread that draws."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Cancelled(Exception):
+    """Unwinds work whose result is no longer wanted."""
+
+
+@dataclass(eq=False)
+class Job:
+    """One piece of work. The window shows it, with a way to cancel it, if it has a label."""
+
+    work: Callable[["Job"], Any]
+    done: Callable[[Any], object]
+    label: str = ""
+    key: Hashable = None
+    progress: float | None = None
+    cancelled: bool = False
+    _thread: Thread | None = field(default=None, init=False)
+    _result: Any = field(default=None, init=False)
+    _error: Exception | None = field(default=None, init=False)
+
+    def report(self, share: float) -> None:
+        """Call this from the work, with the share done. It is also where a cancelled job stops."""
+        if self.cancelled:
+            raise Cancelled
+        self.progress = share
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def begin(self) -> None:
+        if self._thread is None:
+            self._thread = Thread(target=self._run, daemon=True)
+            self._thread.start()
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the work has ended, after waiting at most this long."""
+        if self._thread is None:
+            return self.cancelled
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
+
+    def deliver(self) -> None:
+        """Hand over the result, or raise what the work raised."""
+        if self.cancelled:
+            return
+        if self._error:
+            raise self._error
+        self.done(self._result)
+
+    def _run(self) -> None:
+        try:
+            self._result = self.work(self)
+        except Exception as error:
+            self._error = error
+
+
+class Jobs:
+    """The jobs under way."""
+
+    def __init__(self) -> None:
+        self.running: list[Job] = []
+
+    def start(
+        self, work: Callable[[Job], _T], done: Callable[[_T], object], label: str = "", key: Hashable = None
+    ) -> Job:
+        """Run `work(job)` on a thread, then `done(result)` from `poll`.
+
+        A job cancels earlier ones with its `key` and waits for them, so that dragging a slider keeps
+        one thread busy and only the latest request is answered.
+        """
+        job = Job(work, done, label, key)
+        rivals = self._with_key(key)
+        for rival in rivals:
+            rival.cancel()
+        self.running.append(job)
+        if not rivals:
+            job.begin()
+        return job
+
+    def poll(self) -> bool:
+        """Deliver what has ended, and say whether anything had. An error of the work is raised here."""
+        ended = [job for job in self.running if job.wait(0)]
+        for job in ended:
+            self.running.remove(job)
+            for waiting in self._with_key(job.key)[:1]:
+                if not waiting.cancelled:
+                    waiting.begin()
+            job.deliver()
+        return bool(ended)
+
+    def close(self) -> None:
+        """Cancel everything, leaving labelled work a moment to remove its half-written files."""
+        for job in self.running:
+            job.cancel()
+        for job in self.running:
+            job.wait(2 if job.label else 0)
+
+    def _with_key(self, key: Hashable) -> list[Job]:
+        return [job for job in self.running if key is not None and job.key == key]

@@ -1,0 +1,98 @@
+"""Every key, in one table. The key list and the tooltips are made from it.
+
+A binding works wherever the tab in front offers an action of its name, so two tabs may give one key
+different meanings.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+import pygame
+
+Actions = Mapping[str, Callable[[], object]]
+
+
+class Binding(NamedTuple):
+    """`keys` are SDL's names or punctuation, after any of "Ctrl+" and "Shift+". The first is shown."""
+
+    group: str
+    text: str
+    keys: tuple[str, ...]
+    repeats: bool = False  # while the key is held
+
+
+BINDINGS = {
+    "play": Binding("Run", "Play or pause", ("Space",)),
+    "step": Binding("Run", "One update forward", (".",), repeats=True),
+    "back": Binding("Run", "One update back", (",",), repeats=True),
+    "step-move": Binding("Run", "One whole move forward", (">",), repeats=True),
+    "back-move": Binding("Run", "One whole move back", ("<",), repeats=True),
+    "episode": Binding("Run", "To the end of the episode", ("Return", "Keypad Enter"), repeats=True),
+    "until": Binding("Run", "Run until something happens", ("U",)),
+    "first": Binding("Run", "To the start of the timeline", ("Home",)),
+    "latest": Binding("Run", "To the end of the timeline", ("End",)),
+    "reset": Binding("Run", "Start afresh with these settings", ("R",)),
+    "faster": Binding("Run", "Faster", ("+", "=", "Keypad +"), repeats=True),
+    "slower": Binding("Run", "Slower", ("-", "Keypad -"), repeats=True),
+    "drive-up": Binding("Drive by hand", "Up", ("Up", "Keypad 8"), repeats=True),
+    "drive-right": Binding("Drive by hand", "Right", ("Right", "Keypad 6"), repeats=True),
+    "drive-down": Binding("Drive by hand", "Down", ("Down", "Keypad 2"), repeats=True),
+    "drive-left": Binding("Drive by hand", "Left", ("Left", "Keypad 4"), repeats=True),
+    "drive-up-right": Binding("Drive by hand", "Up and right", ("Keypad 9",), repeats=True),
+    "drive-down-right": Binding("Drive by hand", "Down and right", ("Keypad 3",), repeats=True),
+    "drive-down-left": Binding("Drive by hand", "Down and left", ("Keypad 1",), repeats=True),
+    "drive-up-left": Binding("Drive by hand", "Up and left", ("Keypad 7",), repeats=True),
+    "drive-stay": Binding("Drive by hand", "Stay", ("Keypad 5",), repeats=True),
+    "fit": Binding("View", "Fit the grid to its panel", ("0",)),
+    "unwatch": Binding("View", "Stop watching the cell", ("Escape",)),
+    "fold-left": Binding("View", "Settings panel", ("[",)),
+    "fold-right": Binding("View", "Inspector panel", ("]",)),
+    "fold-chart": Binding("View", "Chart panel", ("C",)),
+    "fold-all": Binding("View", "The grid alone", ("G",)),
+    "theme": Binding("View", "Dark or light theme", ("D",)),
+    "full-screen": Binding("View", "Full screen", ("F11", "F")),
+    "larger": Binding("View", "Larger text and controls", ("Ctrl++", "Ctrl+=", "Ctrl+Keypad +")),
+    "smaller": Binding("View", "Smaller text and controls", ("Ctrl+-", "Ctrl+Keypad -")),
+    "auto-scale": Binding("View", "Size them by the window", ("Ctrl+0",)),
+    "open": Binding("General", "Open a file", ("Ctrl+O",)),
+    "save": Binding("General", "Save", ("Ctrl+S",)),
+    "export": Binding("General", "Export", ("Ctrl+E",)),
+    "undo": Binding("General", "Undo", ("Ctrl+Z",), repeats=True),
+    "redo": Binding("General", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), repeats=True),
+    "next-tab": Binding("General", "Next tab", ("Ctrl+Tab",)),
+    "help": Binding("General", "All keys", ("?", "F1")),
+    "quit": Binding("General", "Quit", ("Ctrl+Q",)),
+}
+
+_SHOWN = {"Return": "Enter", "Escape": "Esc", "Up": "↑", "Right": "→", "Down": "↓", "Left": "←", "-": "−"}
+
+
+def key_of(action: str) -> str:
+    """The action's key as a user would name it, or nothing if it has none."""
+    if action not in BINDINGS or not BINDINGS[action].keys:
+        return ""
+    key = BINDINGS[action].keys[0]
+    return _SHOWN.get(key, key.replace("Ctrl+", "Cmd+") if sys.platform == "darwin" else key)
+
+
+def tip_of(action: str, text: str = "") -> str:
+    """A tooltip: `text`, or else what the table says of the action, then its key."""
+    text = text or (BINDINGS[action].text if action in BINDINGS else "")
+    return f"{text}  ({key})" if (key := key_of(action)) else text
+
+
+def action_for(event: pygame.Event, offered: Iterable[str]) -> str | None:
+    """The first of the actions offered that a key press asks for."""
+    chord = _chord(event)
+    return next((name for name in offered if name in BINDINGS and chord in BINDINGS[name].keys), None)
+
+
+def _chord(event: pygame.Event) -> str:
+    name = pygame.key.name(event.key, use_compat=False)
+    control = "Ctrl+" if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META) else ""
+    typed: str = event.unicode
+    # Which key and shift make a sign depends on the keyboard's layout, so go by what was typed.
+    if len(name) == 1 and typed.strip() and typed.isprintable() and not typed.isalpha():
+        return control + typed
+    return control + ("Shift+" if event.mod & pygame.KMOD_SHIFT else "") + name

@@ -1,0 +1,252 @@
+"""Everything in the window that is not a tab: the top bar, dialogs, messages, jobs and preferences."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TypeVar, cast
+
+import pygame
+from pygame import Rect
+
+from tdsim.app.jobs import Jobs
+from tdsim.app.palette import THEMES
+from tdsim.app.preferences import Preferences
+from tdsim.core.errors import TdsimError
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.controls import button
+from tdsim.ui.dialogs import Dialog, KeyList
+from tdsim.ui.keys import BINDINGS, Actions, action_for, key_of, tip_of
+from tdsim.ui.menus import Item, open_menu
+from tdsim.ui.notices import Messages, paint_jobs, paint_tip
+from tdsim.ui.tab import TABS, Tab
+from tdsim.ui.typist import ENTER
+
+_T = TypeVar("_T", bound=Tab)
+
+SMALLEST = (1024, 640)  # units: every tab must fit in this
+_COMFORTABLE = (1440, 900)
+_TIP_DELAY = 0.45  # seconds
+
+
+class Shell:
+    def __init__(self, surface: pygame.Surface, preferences: Preferences) -> None:
+        self.preferences = preferences
+        self.ui = Canvas(surface, THEMES[preferences.theme])
+        self.jobs = Jobs()
+        self.messages = Messages()
+        self.dialogs: list[Dialog] = []
+        self.front_name = next(iter(TABS))
+        self.density = 1.0  # pixels to each of the system's points
+        self.full_screen = False
+        self.closed = False
+        self.survives_faults = False  # whether tdsim's own bugs become messages too
+        self.touched = time.monotonic()  # when there was last a reason to paint
+        self._tabs: dict[type[Tab], Tab] = {}
+        self._keys_down: set[int] = set()
+
+    def tab(self, kind: type[_T]) -> _T:
+        """The one tab of this class."""
+        if kind not in self._tabs:
+            self._tabs[kind] = kind(self)
+        return cast(_T, self._tabs[kind])
+
+    def named(self, name: str) -> Tab:
+        tab: Tab = self.tab(resolve_name(TABS[name]))
+        return tab
+
+    @property
+    def front(self) -> Tab:
+        return self.named(self.front_name)
+
+    def switch(self, name: str) -> None:
+        """Bring a tab to the front."""
+        tab, self.front_name = self.named(name), name
+        tab.entered()
+
+    def say(self, text: str, error: bool = False) -> None:
+        self.messages.add(text, error)
+        self.touched = time.monotonic()
+
+    def ask(self, dialog: Dialog) -> None:
+        self.ui.menu = None
+        self.dialogs.append(dialog)
+        self.touched = time.monotonic()
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Turn an error into a message, so that the window and the run live on."""
+        try:
+            yield
+        except TdsimError as error:
+            self.say(str(error), error=True)
+        except Exception as error:
+            if not self.survives_faults:
+                raise
+            text = f"Something went wrong inside tdsim: {error!r}. The terminal has the details."
+            if all(message.text != text for message in self.messages.shown):
+                logging.getLogger("tdsim").exception("Unexpected error")
+                self.say(text, error=True)
+
+    def quit(self, agreed: tuple[Tab, ...] = ()) -> None:
+        """Close the window, once every tab agrees."""
+        for tab in list(self._tabs.values()):
+            if tab not in agreed and not tab.may_close(partial(self.quit, (*agreed, tab))):
+                return
+        self.closed = True
+
+    def close(self) -> None:
+        for tab in self._tabs.values():
+            tab.close()
+        self.jobs.close()
+        self.preferences.save()
+
+    def actions(self) -> Actions:
+        names = list(TABS)
+        own: Actions = {
+            "theme": self._swap_theme,
+            "full-screen": lambda: setattr(self, "full_screen", not self.full_screen),
+            "larger": partial(self._rescale, 0.125),
+            "smaller": partial(self._rescale, -0.125),
+            "auto-scale": lambda: setattr(self.preferences, "scale", None),
+            "next-tab": lambda: self.switch(names[(names.index(self.front_name) + 1) % len(names)]),
+            "help": lambda: self.ask(KeyList(self.actions())),
+            "quit": self.quit,
+        }
+        tab = self.front.actions()
+        return {**tab, **own, **tab}  # the tab's come first, and win
+
+    def handle(self, event: pygame.Event) -> None:
+        """Act on an event whose position is in pixels."""
+        self.touched = time.monotonic()
+        with self.guard():
+            if event.type == pygame.KEYDOWN:
+                self._press_key(event)
+            elif not self.ui.typist.handle(event):
+                self._route(event)
+        self.dialogs = [dialog for dialog in self.dialogs if not dialog.closed]
+
+    def update(self) -> bool:
+        """Let the tab and the jobs move on, and say whether there is anything new to paint."""
+        changed = True
+        with self.guard():
+            if self.jobs.poll() | self.messages.expire():
+                self.touched = time.monotonic()
+        with self.guard():
+            changed = self.front.update()
+        lately = time.monotonic() - self.touched < _TIP_DELAY + 0.2
+        return changed or lately or bool(self.ui.typist.entry) or any(job.label for job in self.jobs.running)
+
+    def paint(self, surface: pygame.Surface) -> None:
+        ui = self.ui
+        ui.surface, ui.theme, ui.actions = surface, THEMES[self.preferences.theme], self.actions()
+        ui.scale = self._scale()
+        ui.pointer.clear()
+        ui.typist.entries.clear()
+        area = surface.get_rect()
+        surface.fill(ui.theme.background)
+        with self.guard():
+            self._paint_top_bar(ui.top(area, 48))
+        with self.guard(), ui.clipped(area):
+            self.front.paint(ui, area.copy())
+        if self.dialogs:
+            surface.fill((130, 130, 140), special_flags=pygame.BLEND_RGB_MULT)
+            with self.guard():
+                self.dialogs[-1].paint(ui)
+        ui.typist.drop_if_gone()
+        ui.top(area, 18)
+        paint_jobs(ui, area, [job for job in self.jobs.running if job.label and not job.cancelled])
+        self.messages.paint(ui, area)
+        if ui.menu:
+            ui.menu(ui)
+        over = ui.pointer.top()
+        if over and over.tip and not ui.pointer.held and time.monotonic() - ui.pointer.stirred > _TIP_DELAY:
+            paint_tip(ui, over.tip)
+
+    def _route(self, event: pygame.Event) -> None:
+        pointer = self.ui.pointer
+        if hasattr(event, "pos"):
+            pointer.move(event.pos)
+        if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
+            pointer.press(event.button)
+        elif event.type == pygame.MOUSEBUTTONUP:
+            pointer.release(event.button)
+        elif event.type == pygame.MOUSEWHEEL:
+            pointer.turn_wheel(event.precise_y)
+        elif event.type == pygame.WINDOWLEAVE and not pointer.held:
+            pointer.move((-1, -1))
+        elif event.type == pygame.KEYUP:
+            self._keys_down.discard(event.key)
+        elif event.type == pygame.WINDOWSIZECHANGED:
+            self.ui.menu = None
+        elif event.type == pygame.DROPFILE and not self.front.open(Path(event.file)):
+            self.switch(next(iter(TABS)))
+            self.front.open(Path(event.file))
+        elif event.type == pygame.QUIT:
+            self.quit()
+
+    def _press_key(self, event: pygame.Event) -> None:
+        ui, repeated = self.ui, event.key in self._keys_down
+        self._keys_down.add(event.key)
+        if ui.typist.handle(event) and not (self.dialogs and event.key in (*ENTER, pygame.K_ESCAPE)):
+            return
+        if ui.menu:
+            ui.menu = None if event.key == pygame.K_ESCAPE else ui.menu
+        elif self.dialogs:
+            if event.key in ENTER and not repeated:
+                self.dialogs[-1].accept()
+            elif event.key == pygame.K_ESCAPE:
+                self.dialogs[-1].close()
+            elif event.key == pygame.K_TAB:
+                ui.typist.move_on()
+        elif (name := action_for(event, self.actions())) and (BINDINGS[name].repeats or not repeated):
+            self.actions()[name]()
+
+    def _scale(self) -> float:
+        """The scale asked for, but never so large that the tabs would not fit."""
+        width, height = self.ui.surface.size
+        suited = int(8 * min(width / _COMFORTABLE[0], height / _COMFORTABLE[1]) + 0.25) / 8
+        chosen = self.preferences.scale
+        wanted = chosen * self.density if chosen else max(suited, 0.9 * self.density)
+        return min(wanted, max(0.5, min(width / SMALLEST[0], height / SMALLEST[1])))
+
+    def _rescale(self, change: float) -> None:
+        self.preferences.scale = min(4, max(0.75, round(8 * (self._scale() / self.density + change)) / 8))
+
+    def _swap_theme(self) -> None:
+        self.preferences.theme = "light" if self.preferences.theme == "dark" else "dark"
+
+    def _paint_top_bar(self, bar: Rect) -> None:
+        ui, theme = self.ui, self.ui.theme
+        ui.surface.fill(theme.panel, bar)
+        row = ui.inset(bar, 18, 8)
+        ui.text("tdsim", ui.left(row, 76), size=18, bold=True)
+        title = ui.left(row, 210, 10)
+        button(ui, ui.right(row, 60, 6), "Keys", "help")
+        view = ui.right(row, 60, 6)
+        button(ui, view, "View", partial(self._open_view_menu, view), "Panels, theme, size and full screen")
+        for name in ("export", "save", "open"):
+            place = ui.right(row, 66, 6)
+            if name in ui.actions:
+                button(ui, place, name.title(), name)
+        tabs = Rect(0, bar.y, ui.px(82) * len(TABS), bar.height).move_to(centerx=bar.centerx)
+        tabs.right = min(tabs.right, row.right)
+        for name in TABS:
+            place, chosen = ui.left(tabs, 82), name == self.front_name
+            lit = ui.region(name, place, tip_of("next-tab", name), click=partial(self.switch, name))
+            ui.text(name, place, theme.text if chosen or lit else theme.muted, 14, "center", bold=chosen)
+            if chosen:
+                ui.box(ui.inset(ui.bottom(place, 3), 8, 0), theme.accent)
+        self.front.paint_title(ui, title)
+
+    def _open_view_menu(self, anchor: Rect) -> None:
+        actions = self.actions()
+        items = [
+            Item(actions[name], binding.text, key=key_of(name))
+            for name, binding in BINDINGS.items()
+            if binding.group == "View" and name in actions
+        ]
+        open_menu(self.ui, anchor, items, lambda action: action())

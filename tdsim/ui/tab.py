@@ -1,0 +1,51 @@
+"""What a tab of the window is. To add one, subclass Tab and name it in TABS."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pygame import Rect
+
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.keys import Actions
+
+if TYPE_CHECKING:
+    from tdsim.ui.shell import Shell
+
+# Each is imported and made when first wanted, so that it costs the first frame nothing.
+TABS = {
+    "Watch": "tdsim.ui.watch_tab:WatchTab",
+}
+
+
+class Tab:
+    def __init__(self, shell: "Shell") -> None:
+        self.shell = shell
+
+    def actions(self) -> Actions:
+        """What keys can do now, by the names of `keys.BINDINGS`. Open, save and export get buttons too."""
+        return {}
+
+    def update(self) -> bool:
+        """Called each frame while in front, after events. Return True if there is something new to paint."""
+        return False
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        """Paint everything below the top bar."""
+
+    def paint_title(self, ui: Canvas, rect: Rect) -> None:
+        """Paint the tab's part of the top bar, such as a menu of levels."""
+
+    def open(self, path: Path) -> bool:
+        """Take a file that was dropped on the window, or return False to leave it to the first tab."""
+        return False
+
+    def entered(self) -> None:
+        """The tab has come to the front."""
+
+    def may_close(self, carry_on: Callable[[], None]) -> bool:
+        """Return False to keep the window open, and call `carry_on` if the user then agrees to close it."""
+        return True
+
+    def close(self) -> None:
+        """The window is closing."""

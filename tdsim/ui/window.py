@@ -1,0 +1,88 @@
+"""The system's window and the frame loop."""
+
+import os
+import time
+from collections.abc import Callable
+
+import pygame
+
+from tdsim.app.preferences import Preferences
+from tdsim.core.errors import TdsimError
+from tdsim.ui.shell import SMALLEST, Shell
+
+FRAME = 1 / 60  # seconds
+_DOZE = 1 / 25  # between looks for input while nothing moves
+_WITHOUT_A_SCREEN = "`tdsim train` and `tdsim render` work without one."
+
+
+def run_window(prepare: Callable[[Shell], object]) -> None:
+    """Open the window, let `prepare` set up a tab, and run until the user closes it."""
+    window = Window()
+    try:
+        prepare(window.shell)
+        window.shell.survives_faults = True
+        window.run()
+    finally:
+        window.close()
+
+
+class Window:
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        _connect()
+        preferences = Preferences.load()
+        self.system = pygame.Window(
+            "tdsim", size or _on_desktop(preferences.size), resizable=True, allow_high_dpi=True
+        )
+        self.system.minimum_size = (SMALLEST[0] * 3 // 4, SMALLEST[1] * 3 // 4)
+        self.shell = Shell(self.system.get_surface(), preferences)
+        self._full_screen = False
+        pygame.key.set_repeat(400, 40)
+
+    def run(self) -> None:
+        due = time.perf_counter()
+        while not self.shell.closed:
+            # After a stall, such as dragging the window on Windows, do not hurry to catch up.
+            due = max(due + (FRAME if self.frame() else _DOZE), time.perf_counter() - FRAME)
+            time.sleep(max(0, due - time.perf_counter()))
+
+    def frame(self) -> bool:
+        """Handle what has happened, and paint if anything changed. Returns whether it painted."""
+        shell = self.shell
+        shell.density = self.system.get_surface().width / self.system.size[0]
+        for event in pygame.event.get():
+            if hasattr(event, "pos"):
+                event.pos = (round(event.pos[0] * shell.density), round(event.pos[1] * shell.density))
+            shell.handle(event)
+        if shell.full_screen != self._full_screen:
+            self._full_screen = shell.full_screen
+            if shell.full_screen:
+                self.system.set_fullscreen(desktop=True)
+            else:
+                self.system.set_windowed()
+        if not shell.update():
+            return False
+        shell.paint(self.system.get_surface())
+        self.system.flip()
+        return True
+
+    def close(self) -> None:
+        if not self._full_screen:
+            self.shell.preferences.size = self.system.size
+        self.shell.close()
+        self.system.destroy()
+
+
+def _connect() -> None:
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    try:
+        pygame.display.init()  # not pygame.init(), which would complain about sound
+    except pygame.error as error:
+        raise TdsimError(f"There is no display to open a window on ({error}). {_WITHOUT_A_SCREEN}") from None
+    if pygame.display.get_driver() in ("dummy", "offscreen", "evdev") and not os.getenv("SDL_VIDEODRIVER"):
+        raise TdsimError(f"There is no display to open a window on. {_WITHOUT_A_SCREEN}")
+
+
+def _on_desktop(size: tuple[int, int]) -> tuple[int, int]:
+    """The size, reduced to leave room for a title bar and a task bar."""
+    width, height = pygame.display.get_desktop_sizes()[0]
+    return min(size[0], width), min(size[1], max(height - 80, min(height, SMALLEST[1])))
