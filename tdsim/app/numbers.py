@@ -37,7 +37,7 @@ def brief(value: float) -> str:
 def count(number: float) -> str:
     """A whole number in a few characters: 950, 1.2k, 34k, 5.6M."""
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(number) >= size * 0.9995:
+        if size * 0.9995 <= abs(number) < 1e15:
             return general(number / size, 2) + suffix
     return fixed(number, 0)
 

@@ -1,0 +1,171 @@
+"""What the agent would do if it were greedy: its arrows, which of them are wrong, and where they lead."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from tdsim.app.grid.pen import ARROWS, OUTLINES, Pen, arrowhead
+from tdsim.app.grid.shapes import Glyph, Shape, circle
+from tdsim.app.grid.sheet import Sheet
+from tdsim.app.grid.wedges import STAY_RADIUS
+from tdsim.app.overlays.overlay import Layer
+from tdsim.app.palette import mix
+from tdsim.app.subject import Subject
+from tdsim.core.arrays import Flags, Integers
+
+_MOST_ARROWS = 14_000  # more than these are a texture, and would take most of a frame
+_LIVE_PATH = 1000  # the longest path followed afresh in every frame
+
+
+def _bits(actions: Flags) -> Integers:
+    return np.asarray(actions @ (1 << np.arange(actions.shape[1])))
+
+
+def _reach(sheet: Sheet) -> float:
+    """How far from a cell's centre its arrows may go."""
+    if sheet.wedge_text:
+        return 0.125 if len(sheet.pen.moves) <= 8 else 0.225
+    return (
+        min(0.22, 0.45 - 1.15 * sheet.cell_text + 0.04)
+        if sheet.cell_text
+        else min(0.42, sheet.pen.at_least(0.24, 7))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _arrows(pen: Pen, chosen: int, reach: float, wrong: int = 0) -> Glyph:
+    """One large head for a clear choice; for a tie, small ones that stand apart; faint if all are tied."""
+    theme = pen.theme
+    actions = [action for action in range(len(pen.moves)) if chosen >> action & 1]
+    undecided = len(actions) == len(pen.moves)
+    if undecided and (pen.room < OUTLINES or len(actions) > 4):
+        return Glyph([Shape(circle(pen.at_least(0.02, 0.9)), theme.text, 0.4)] if reach != 0.225 else [])
+    around_number = reach == 0.225  # the middle holds the value of staying put
+    shapes = []
+    if wrong:
+        disc = circle(reach * 1.12)
+        shapes += [
+            Shape(disc, theme.panel, 0 if around_number else 0.85),
+            Shape(disc, theme.error, 1, 1.3 / pen.room),
+        ]
+    for action in actions:
+        d_row, d_column = pen.moves[action]
+        ink = theme.error if wrong >> action & 1 else theme.text
+        if not (d_row or d_column):
+            ring = circle(STAY_RADIUS if around_number else reach * (0.45 if len(actions) == 1 else 0.2))
+            shapes.append(Shape(ring, ink, 1, pen.at_least(0.015, 1.3)))
+            continue
+        if len(actions) == 1 and not around_number:
+            head = arrowhead(d_column, d_row, reach * 0.85, reach * 1.45)
+        else:
+            head = arrowhead(
+                d_column,
+                d_row,
+                reach,
+                reach * (0.36 if around_number else 0.62 if len(pen.moves) <= 4 else 0.48),
+            )
+        if pen.room >= OUTLINES and not undecided:
+            shapes.append(Shape(np.concatenate([head, head[:1]]), theme.panel, 0.45, 2 / pen.room))
+        shapes.append(Shape(head, ink, 0.3 if undecided else 1))
+    return Glyph(shapes)
+
+
+def _room_for_arrows(sheet: Sheet) -> bool:
+    return sheet.pen.room >= ARROWS and len(sheet.states) <= _MOST_ARROWS
+
+
+def _draw_arrows(sheet: Sheet) -> None:
+    if _room_for_arrows(sheet):
+        pen, reach = sheet.pen, _reach(sheet)
+        codes = _bits(sheet.greedy)[sheet.live]
+        sheet.stamp_each(lambda chosen: _arrows(pen, chosen, reach), codes, sheet.states[sheet.live])
+
+
+def _draw_wrong(sheet: Sheet) -> None:
+    truth, pen, reach = sheet.subject.truth, sheet.pen, _reach(sheet)
+    assert truth
+    chosen = _bits(sheet.greedy)
+    wrong = chosen & ~_bits(truth.greedy.take(sheet.states, axis=0))
+    shown = sheet.live & (wrong > 0) & (chosen != (1 << len(pen.moves)) - 1)  # no choice is not a wrong one
+    if _room_for_arrows(sheet):
+        shift = len(pen.moves)
+        codes = (chosen << shift | wrong)[shown]
+        sheet.stamp_each(
+            lambda code: _arrows(pen, code >> shift, reach, code & (1 << shift) - 1),
+            codes,
+            sheet.states[shown],
+        )
+    else:
+        sheet.tint(sheet.theme.error, shown * 0.8)
+    sheet.key("wrong arrow", sheet.theme.error)
+
+
+def greedy_path(subject: Subject, longest: int) -> list[tuple[int, int, int]]:
+    """(state, cell entered, next state) for each greedy move from the first start, by its likeliest outcome.
+
+    It stops at the episode's end, on meeting itself, or in a cell where no action is preferred.
+    """
+    assert subject.q_of
+    table = subject.level.outcomes
+    state, moves = int(table.starts[0]), {}
+    while state not in moves and len(moves) < longest:
+        here = np.array([state])
+        greedy = subject.greedy(here, subject.q_of(here))[0].tolist()
+        leaves = subject.level.tile_at(state).when == "leaving"  # it is carried off, whatever it does
+        if not any(greedy) or (all(greedy) and not leaves):
+            break
+        pair = state * table.actions + greedy.index(True)
+        first, last = table.first[pair : pair + 2].tolist()
+        row = first + int(table.probability[first:last].argmax())
+        moves[state] = state, state if leaves else int(table.landed[row]), int(table.next_state[row])
+        if table.terminated[row]:
+            break
+        state = moves[state][2]
+    return list(moves.values())
+
+
+def _draw_path(sheet: Sheet) -> None:
+    subject, pen, theme = sheet.subject, sheet.pen, sheet.theme
+    if "path" not in subject.kept:
+        subject.kept["path"] = np.array(greedy_path(subject, _LIVE_PATH if subject.run else 100_000), np.intp)
+    sheet.key("greedy path", theme.reward)
+    if len(moves := subject.kept["path"]):
+        starts, ends = sheet.places(moves[:, 0]), sheet.places(moves[:, 1])
+        if subject.level.tile_at(moves[-1, 1]).terminal and pen.room >= OUTLINES:
+            ends[-1] += (starts[-1] - ends[-1]) * 0.42 / max(1, np.abs(starts[-1] - ends[-1]).max())
+        segments = np.hstack([starts, ends])
+        # Where there are numbers, a road that they can be read on: a line would strike them out.
+        width = 1.7 * sheet.wedge_text or pen.at_least(0.07, 2.5)
+        sheet.lines(segments, theme.reward, width)
+        if sheet.wedge_text:
+            sheet.lines(segments, mix(theme.panel, theme.reward, 0.25), width - 2.6 / pen.room)
+
+
+GREEDY_ARROWS = Layer(
+    name="arrows",
+    title="Greedy arrows",
+    help="The best action in each cell; several small arrows where actions tie.",
+    key="A",
+    usual=True,
+    on_top=True,
+    suits=lambda subject: subject.q_of and not subject.is_difference,
+    draw=_draw_arrows,
+)
+WRONG = Layer(
+    name="wrong",
+    title="Wrong arrows",
+    help="Marks each arrow that the exact values would not choose.",
+    key="W",
+    on_top=True,
+    needs_truth=True,
+    suits=lambda subject: subject.run and subject.q_of,
+    draw=_draw_wrong,
+)
+PATH = Layer(
+    name="path",
+    title="Greedy path",
+    help="Where the arrows lead from the start.",
+    key="P",
+    suits=GREEDY_ARROWS.suits,
+    draw=_draw_path,
+)
