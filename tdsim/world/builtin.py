@@ -46,6 +46,11 @@ def builtin_path(name: str) -> Path:
     return FOLDER / f"{name}.toml"
 
 
+def is_builtin(path: Path) -> bool:
+    """Whether a path is in the folder of built-in levels, where nothing is ever saved."""
+    return path.resolve().parent == FOLDER.resolve()
+
+
 def summary(name: str) -> Summary:
     keys = tomllib.loads(builtin_path(name).read_text(encoding="utf-8"))
     rows = keys["map"].split()

@@ -1,0 +1,172 @@
+"""The level being edited, the tool in hand, and the file that it belongs to."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tdsim.app.editor import edits
+from tdsim.app.editor.history import History, Shift
+from tdsim.app.editor.swatches import swatches
+from tdsim.app.editor.tools import TOOLS, Cell, Stroke
+from tdsim.app.file_watch import FileWatch
+from tdsim.app.recent import remember
+from tdsim.core.errors import FileError, LevelError
+from tdsim.core.files import write_text
+from tdsim.world.builtin import is_builtin
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+from tdsim.world.rules import FLOOR, MAX_BYTES, WALL, Tile
+
+
+class Editor:
+    def __init__(self, level: Level, unsaved: bool = False) -> None:
+        self.history = History(level)
+        self.tool, self.width = "brush", 1
+        self.stroke: Stroke | None = None
+        self._character = level.tiles[WALL].character
+        self._preview: Level | None = None
+        self._saved = None if unsaved else self.history.number
+        self._bind(level.path, level.source)
+
+    @property
+    def level(self) -> Level:
+        """The level as it is to be shown, with whatever is still being dragged."""
+        return self.stroke.level if self.stroke else self._preview or self.history.level
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.stroke or self._preview)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._saved != self.history.number
+
+    @property
+    def brush(self) -> Tile:
+        """The tile that the tools paint."""
+        offered = {swatch.tile.character: swatch.tile for swatch in swatches(self.level)}
+        return offered.get(self._character, self.level.tiles[WALL])
+
+    def choose(self, character: str) -> None:
+        self._character = character
+        if self.tool in ("erase", "pick", "move", "wind"):
+            self.tool = "brush"
+
+    def apply(self, level: Level, label: str, shift: Shift = (0, 0)) -> None:
+        """Make a changed level the current one, as one step to undo."""
+        self.cancel()
+        if not edits.same(level, self.history.level):
+            self.history.push(level, label, shift)
+
+    def preview(self, level: Level) -> None:
+        """Show a change that is still being made, such as by a slider."""
+        self._preview = level
+
+    def cancel(self) -> None:
+        self.stroke = self._preview = None
+
+    def undo(self) -> None:
+        self.cancel()
+        self.history.undo()
+
+    def redo(self) -> None:
+        self.cancel()
+        self.history.redo()
+
+    def turn_to(self, step: int) -> None:
+        """Edit the map that is in force at this step."""
+        self.cancel()
+        self.history.level = self.history.level.at(step)
+
+    def resize(self, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> None:
+        self.apply(edits.resized(self.level, top, bottom, left, right), "Resize", (top, left))
+
+    def set_brush_keys(self, **keys: Any) -> None:
+        self.apply(edits.with_tile(self._with_brush(), self.brush.character, **keys), "Tile")
+
+    def add_tile(self, character: str) -> None:
+        if any(tile.character == character for tile in self.level.tiles):
+            raise LevelError(f"There is already a tile {character!r}. Choose another character.")
+        self.apply(edits.with_tile(self.level, character), "New tile")
+        self.choose(character)
+
+    def press(self, cell: Cell, reverse: bool = False) -> None:
+        """Begin a stroke on a cell of the map. In `reverse`, it erases."""
+        if self.tool == "pick":
+            self.choose(self.level.tiles[int(self.level.cells[cell])].character)
+            return
+        level, tile = self.level, FLOOR
+        if not reverse and self.tool not in ("erase", "move", "wind"):
+            level = self._with_brush()
+            tile = edits.index_of(level, self.brush.character)
+        width = self.width if TOOLS[self.tool].wide else 1
+        self.stroke = Stroke(level, level, tile, width, reverse, cell, cell, cell)
+        self.stroke.level = TOOLS[self.tool].apply(self.stroke)
+
+    def drag(self, cell: Cell) -> None:
+        if (stroke := self.stroke) and cell != stroke.end:
+            stroke.previous, stroke.end = stroke.end, cell
+            stroke.level = TOOLS[self.tool].apply(stroke)
+
+    def release(self) -> None:
+        """End the stroke. After a teleport that leads nowhere yet, the brush turns to its destination."""
+        if not (stroke := self.stroke):
+            return
+        self.apply(stroke.level, TOOLS[self.tool].title)
+        painted = stroke.level.tiles[stroke.tile]
+        for tile, count in zip(self.level.tiles, self.level.counts, strict=True):
+            if tile.character == painted.send_to and not count:
+                self.choose(tile.character)
+
+    def _with_brush(self) -> Level:
+        """The level, with the brush's tile and its destination among its tiles."""
+        level, brush = self.level, self.brush
+        for tile, _ in swatches(level):
+            if tile not in level.tiles and tile.character in (brush.character, brush.send_to):
+                level = edits.with_tile(level, tile.character, **tile.model_dump())
+        return level
+
+    @property
+    def target(self) -> Path | None:
+        """Where Save writes without asking: never a built-in level, nor a bare map of some other tool."""
+        return self.path if self.path and self.source and not is_builtin(self.path) else None
+
+    @property
+    def would_overwrite(self) -> bool:
+        """Whether the target has been changed by something else since it was read or saved."""
+        try:
+            return bool(self.target) and self._read().source != self.source
+        except LevelError:
+            return bool(self.target and self.target.exists())
+
+    def text(self) -> str:
+        return replace(self.history.level, source=self.source).to_text()
+
+    def save(self, path: Path) -> None:
+        if is_builtin(path):
+            raise FileError(f"{path.parent} holds the built-in levels. Save yours in another folder.")
+        text = self.text()
+        if len(text.encode()) > MAX_BYTES:
+            raise FileError(f"The file would be over {MAX_BYTES >> 20} MB. Drop a change or shrink the map.")
+        write_text(path, text)
+        self._saved = self.history.number
+        self._bind(path.resolve(), text)
+        remember(self.path)
+
+    def file_changed(self) -> bool:
+        """True once each time that something else saves the file."""
+        return bool(self._watch and not self.busy and self._watch.changed())
+
+    def reload(self) -> None:
+        """Take the file as it now is. This too can be undone."""
+        level = self._read()
+        self.apply(level.at(self.level.stages[self.level.stage].step), "Reload")
+        self._saved, self.source = self.history.number, level.source
+
+    def _read(self) -> Level:
+        assert self.path
+        return load_level(self.path, unfinished=True)
+
+    def _bind(self, path: Path | None, source: str) -> None:
+        self.path, self.source = path, source
+        self._watch = FileWatch(path) if path else None

@@ -1,0 +1,77 @@
+"""What the editor can tell about a level: its exact values, and what looks like a mistake."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.core.arrays import Flags, Integers
+from tdsim.core.settings import make_settings
+from tdsim.world.level import Level
+from tdsim.world.solver import Solution, solve
+from tdsim.world.solver_problem import Problem, reachable, states_of
+
+_NOWHERE = np.zeros(0, np.intp)
+
+
+class Remark(NamedTuple):
+    text: str
+    states: Integers = _NOWHERE  # the cells to point at
+    tag: str = ""  # a word to put on them
+
+
+class Survey(NamedTuple):
+    level: Level
+    solution: Solution | None  # None if the level cannot be run
+    remarks: list[Remark]
+
+
+def gamma_of(level: Level) -> float:
+    return make_settings({name: value for name, value in level.settings.items() if name == "gamma"}).gamma
+
+
+def faults(level: Level) -> list[Remark]:
+    """What keeps any of the level's maps from being run. This is quick."""
+    remarks = []
+    for stage in level.stages:
+        shown = level.at(stage.step)
+        for fault in shown.faults():
+            if shown is level and fault.key[0] == "tiles":
+                blamed = np.array([tile.character == fault.key[1] for tile in level.tiles])
+                remarks.append(Remark(str(fault), np.flatnonzero(blamed[level.cells]), "to where?"))
+            else:
+                remarks.append(Remark(str(fault)))
+    return remarks
+
+
+def survey(level: Level) -> Survey:
+    """Solve the map in force and look it over. This may take seconds."""
+    remarks = faults(level)
+    if any(level.faults()):
+        return Survey(level, None, remarks)
+    table, solution = level.outcomes, solve(level)
+    problem = Problem.of(table)
+    starts = np.zeros(problem.states + 1, bool)
+    starts[table.starts] = True
+    met = reachable(problem.graph(problem.allowed), starts)[:-1]
+
+    entered = np.zeros(problem.states, bool)
+    entered[table.landed[met.repeat(np.diff(table.first[:: table.actions]))]] = True
+    goals = np.array([tile.kind == "goal" for tile in level.tiles])[level.cells].ravel()
+    if len(lost := np.flatnonzero(goals & ~entered)):
+        what = "The goal" if goals.sum() == 1 else f"{len(lost):,} of the {goals.sum():,} goals"
+        remarks.append(Remark(f"{what} cannot be reached from a start.", lost, "cut off"))
+    if np.isposinf(solution.v[met]).any():
+        advice = "With γ = 1, going round here pays for ever. Lower γ or the reward."
+        remarks.append(
+            Remark(advice, np.flatnonzero(_paying(problem, met & np.isposinf(solution.v))), "endless")
+        )
+    elif not len(lost) and len(stuck := table.starts[~np.isfinite(solution.v[table.starts])]):
+        advice = "With γ = 1 the return has no limit, since an episode from here may never end."
+        remarks.append(Remark(advice, stuck, "no end"))
+    return Survey(level, solution, remarks)
+
+
+def _paying(problem: Problem, among: Flags) -> Flags:
+    """The states from which a move that can be repeated for ever is rewarded."""
+    repeatable = problem.loops(problem.allowed & among[:, None])[0]
+    return states_of(repeatable & (problem.reward > 0))[:-1]
