@@ -58,18 +58,27 @@ class Tile(Keys):
 
     character: str = Field(exclude=True)
     label: str = Field(
-        default="", max_length=40, pattern=_LINE, description="What to call the tile on screen."
+        default="", max_length=40, pattern=_LINE, title="Name", description="What to call the tile on screen."
     )
-    reward: float | None = Field(default=None, description="Paid in place of the step reward.")
+    reward: float | None = Field(
+        default=None, title="Reward", description="Paid in place of the step reward."
+    )
     reward_sd: float = Field(
-        default=0.0, ge=0, description="The standard deviation of Gaussian noise on the reward."
+        default=0.0,
+        ge=0,
+        title="Noise σ",
+        description="The standard deviation of Gaussian noise on the reward.",
     )
-    terminal: bool = Field(default=False, description="The tile ends the episode.")
-    wall: bool = Field(default=False, description="The tile blocks moves.")
-    start: bool = Field(default=False, description="Episodes begin here.")
-    send_to: str | None = Field(default=None, description="Moves the agent to a cell with this character.")
+    terminal: bool = Field(default=False, title="Ends the episode", description="The tile ends the episode.")
+    wall: bool = Field(default=False, title="Blocks moves", description="The tile blocks moves.")
+    start: bool = Field(default=False, title="Episodes start here", description="Episodes begin here.")
+    send_to: str | None = Field(
+        default=None, title="Sends to", description="Moves the agent to a cell with this character."
+    )
     when: Literal["entering", "leaving"] = Field(
-        default="entering", description="Fire as the agent enters, or on any action taken in the cell."
+        default="entering",
+        title="Fires on",
+        description="Fire as the agent enters, or on any action taken in the cell.",
     )
 
     @model_validator(mode="after")
@@ -110,26 +119,42 @@ FLOOR, WALL, START, GOAL, PIT = range(5)
 class Rules(Keys):
     """The keys that apply to the whole level."""
 
-    name: str = Field(default="", max_length=200, pattern=_LINE, description="The level's title.")
+    name: str = Field(
+        default="", max_length=200, pattern=_LINE, title="Name", description="The level's title."
+    )
     description: str = Field(
-        default="", max_length=10_000, pattern=_LINES, description="What to look for in this level."
+        default="",
+        max_length=10_000,
+        pattern=_LINES,
+        title="Description",
+        description="What to look for in this level.",
     )
     moves: Literal["four", "kings", "kings-and-stay", "left-right"] = Field(
-        default="four", description="The actions that the agent has."
+        default="four", title="Moves", description="The actions that the agent has."
     )
     step_reward: float = Field(
-        default=0.0, description="Paid on any move whose tile gives no reward of its own."
+        default=0.0,
+        title="Step reward",
+        description="Paid on any move whose tile gives no reward of its own.",
     )
     bump_reward: float | None = Field(
-        default=None, description="Paid for a bump, in place of the step reward."
+        default=None, title="Bump reward", description="Paid for a bump, in place of the step reward."
     )
-    slip: float = Field(default=0.0, ge=0, le=1, description="The chance that a move goes astray.")
-    slip_to: Literal["sideways", "stay", "any"] = Field(default="sideways", description="Where a slip leads.")
+    slip: float = Field(
+        default=0.0, ge=0, le=1, title="Slip", description="The chance that a move goes astray."
+    )
+    slip_to: Literal["sideways", "stay", "any"] = Field(
+        default="sideways", title="Slips to", description="Where a slip leads."
+    )
     wind: tuple[Annotated[int, Field(ge=-1000, le=1000)], ...] = Field(
-        default=(), strict=False, description="The upward push in each column."
+        default=(), strict=False, title="Wind", description="The upward push in each column."
     )
-    gusts: bool = Field(default=False, description="The wind varies by one cell either way in windy columns.")
-    max_steps: int | None = Field(default=None, ge=1, le=10**12, description="Cuts an episode short.")
+    gusts: bool = Field(
+        default=False, title="Gusts", description="The wind varies by one cell either way in windy columns."
+    )
+    max_steps: int | None = Field(
+        default=None, ge=1, le=10**12, title="Step limit", description="Cuts an episode short."
+    )
 
 
 _K = TypeVar("_K", bound=Keys)
