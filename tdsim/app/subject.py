@@ -13,9 +13,13 @@ from tdsim.core.errors import LevelError
 from tdsim.world.level import Level
 
 if TYPE_CHECKING:
+    from tdsim.engine.simulation import Simulation
+    from tdsim.engine.steps import Step
     from tdsim.world.solver import Solution
 
 Reader = Callable[[Integers], Array]  # states -> a fresh array with a row for each
+
+_TIED = 1e-9  # solved values that differ by less than this share differ only by rounding
 
 
 class Highlight(NamedTuple):
@@ -36,35 +40,57 @@ class Subject:
     learns: str = ""  # "q", "v", or nothing for a bare level
     q_of: Reader | None = None
     v_of: Reader | None = None
+    arrows_of: Reader | None = None
     traces_of: Reader | None = None
     visits_of: Reader | None = None
     truth: "Solution | None" = None
-    run: Any = None
-    update: int | None = None
-    progress: float = 1.0
+    run: "Simulation | None" = None
+    step: "Step | None" = None  # the one that led here
+    update: int | None = None  # which of that step's updates has just been made, if not all
+    progress: float = 1.0  # how far that step's animation has got
     is_difference: bool = False
-    tie: float = 0.0  # values this close, relative to their size, are tied
     kept: dict[str, Any] = field(default_factory=dict, init=False)  # what overlays have worked out from it
+
+    @classmethod
+    def of(
+        cls,
+        sim: "Simulation",
+        truth: "Solution | None" = None,
+        update: int | None = None,
+        progress: float = 1.0,
+    ) -> "Subject":
+        """A run as it now stands, or as it stood after `sim.last_step.updates[update]`."""
+        level, step = sim.level, sim.last_step
+        if step is None or update is None or update >= len(step.updates):
+            values, update = sim, None
+        else:
+            values = sim.after_update(update)  # type: ignore[assignment]
+        if truth and truth.q.shape != (level.cells.size, len(level.moves)):  # solved before a resize
+            truth = None
+        readers = values.q_of, values.v_of, values.arrows_of
+        traces_of = sim.traces_of if sim.agent.has_traces else None
+        visits_of = None if sim.agent.sweeps else sim.visits_of
+        return cls(
+            level, sim.agent.learns, *readers, traces_of, visits_of, truth, sim, step, update, progress
+        )
 
     @classmethod
     def of_level(cls, level: Level, q: Floats | None = None, v: Floats | None = None) -> "Subject":
         """A level, perhaps half-finished. Given both q and v, it shows v, with arrows from q."""
-        for name, values, shape in (
-            ("q", q, (level.cells.size, len(level.moves))),
-            ("v", v, (level.cells.size,)),
-        ):
+        states = level.cells.size
+        for name, values, shape in (("q", q, (states, len(level.moves))), ("v", v, (states,))):
             if values is not None and values.shape != shape:
                 raise LevelError(f"{name} for this level has shape {shape}, not {values.shape}.")
-        q_of = None if q is None else _rows_of(q)
-        if v is not None:
-            return cls(level, "v", q_of, _rows_of(v), tie=1e-9)
-        if q_of:
-            return cls(level, "q", q_of, lambda states: row_max(q_of(states)), tie=1e-9)
-        return cls(level)
-
-    @property
-    def agent_state(self) -> int | None:
-        return None
+        v_of = None if v is None else v.take
+        if q is None:
+            return cls(level, "v" if v_of else "", v_of=v_of)
+        return cls(
+            level,
+            "v" if v_of else "q",
+            lambda states: q.take(states, axis=0),
+            v_of or (lambda states: row_max(q.take(states, axis=0))),
+            lambda states: _best(q.take(states, axis=0)),
+        )
 
     def minus(self, other: "Subject") -> "Subject":
         """This one's values less another's, on the same level."""
@@ -72,12 +98,10 @@ class Subject:
         q_of = _difference(self.q_of, other.q_of) if learns == "q" else None
         return Subject(self.level, learns, q_of, _difference(self.v_of, other.v_of), is_difference=True)
 
-    def greedy(self, states: Integers, q: Floats) -> Flags:
-        """Which actions are tied for best in these states, whose action values are `q`."""
-        best = row_max(q)
-        if self.tie:
-            best = best - self.tie * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
-        return np.asarray(q >= best[:, None])
+    @property
+    def moving_run(self) -> "Simulation | None":
+        """The run, unless its agent only sweeps and has no place on the grid."""
+        return self.run if self.run and not self.run.agent.sweeps else None
 
 
 def row_max(values: Array) -> Array:
@@ -85,9 +109,10 @@ def row_max(values: Array) -> Array:
     return values if values.ndim == 1 else reduce(np.fmax, values.T)
 
 
-def _rows_of(table: Array) -> Reader:
-    return lambda states: table.take(states, axis=0)
+def _best(q: Floats) -> Flags:
+    best = row_max(q)[:, None]
+    return np.asarray(q >= best * (1 - np.copysign(_TIED, best)))
 
 
 def _difference(first: Reader | None, second: Reader | None) -> Reader | None:
-    return first and second and (lambda states: first(states) - second(states))
+    return (lambda states: first(states) - second(states)) if first and second else None

@@ -1,6 +1,7 @@
 """Turning a glyph into a picture with smooth edges, once for each size."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def _inward(points: Floats) -> list[list[float]]:
 
 def _stroke(surface: pygame.Surface, points: Floats, half: float, ink: tuple[int, ...]) -> None:
     line = points.tolist()
-    for (x0, y0), (x1, y1) in zip(line, line[1:], strict=False):
+    for (x0, y0), (x1, y1) in pairwise(line):
         if length := math.hypot(x1 - x0, y1 - y0):
             dx, dy = (y0 - y1) / length * (half - 0.5), (x1 - x0) / length * (half - 0.5)
             corners = [(x0 + dx, y0 + dy), (x1 + dx, y1 + dy), (x1 - dx, y1 - dy), (x0 - dx, y0 - dy)]

@@ -41,6 +41,10 @@ class Pen(NamedTuple):
         """A length that grows with the cell, but is never too small to see."""
         return max(cells, pixels / self.room)
 
+    def text(self, cells: float) -> float:
+        """A size of text: never too small to read, and growing more slowly than a large cell does."""
+        return self.at_least(cells * min(1.0, 110 / self.room) ** 0.4, SMALLEST_TEXT + 0.5)
+
     def faces(self, divided: bool) -> list[Floats]:
         """The outline of each of a cell's wedges, or of the whole cell."""
         seam, radius = (
@@ -73,11 +77,12 @@ def outlined(pen: Pen, action: int | None, colour: Colour, weight: float = 1.0, 
 @lru_cache(maxsize=256)
 def badge(pen: Pen, text: str, colour: Colour, corner: tuple[int, int] = (-1, -1)) -> Glyph:
     """A small tag in a corner of a cell; (-1, -1) is the top left."""
-    size = pen.at_least(0.095, SMALLEST_TEXT)
+    size = pen.text(0.088)
     half_height = size * 0.72
     half_width = max(half_height, size * (0.35 * len(text) + 0.25))
     x = corner[0] * max(0, 0.5 - 2.5 * pen.gap - half_width)
-    y = corner[1] * (0.5 - 2.5 * pen.gap - half_height)
+    # A long tag goes between the rows of numbers.
+    y = corner[1] * (0.5 - 2.5 * pen.gap - half_height if len(text) <= 3 else 0.185)
     box = rounded_box(x - half_width, y - half_height, x + half_width, y + half_height, size * 0.4)
     return Glyph([Shape(box, colour)], [Word(text, x, y, size, pen.theme.panel, bold=True)])
 

@@ -32,8 +32,8 @@ class Scale(NamedTuple):
         with np.errstate(over="ignore"):
             size = np.fmax(np.abs(values) / self.knee, 0)
         near = np.minimum(size, 1)
-        near += np.sqrt(near)  # lifts small values, so that the first trickle of learning can be seen
-        near *= 0.5
+        # The root lifts small values, so that the first trickle of learning can be seen.
+        near += 0.3 * (np.sqrt(near) - near)
         if (reach := self.limit / self.knee) > 1:
             near *= _KNEE_SHARE
             far = size > 1

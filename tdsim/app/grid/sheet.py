@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tdsim.app import numbers
 from tdsim.app.grid.camera import Camera
-from tdsim.app.grid.pen import SMALLEST_TEXT, WEDGES, Pen, stroke
+from tdsim.app.grid.pen import WEDGES, Pen, stroke
 from tdsim.app.grid.scales import Scale
 from tdsim.app.grid.shapes import Drawing, Glyph, Legend, Region, Stamps, packed, unpacked
 from tdsim.app.palette import Colour, Ramp, Theme
@@ -74,7 +74,8 @@ class Sheet:
     @cached_property
     def greedy(self) -> Flags:
         """(cells, actions) the actions tied for best."""
-        return self.subject.greedy(self.states, self.q)
+        assert self.subject.arrows_of
+        return self.subject.arrows_of(self.states)
 
     @property
     def has_wedges(self) -> bool:
@@ -87,13 +88,13 @@ class Sheet:
         if "numbers" not in self.layers or self.heat is None or self.heat.values.ndim == 1:
             return 0.0
         usual, largest = (0.112, 0.155) if len(self.pen.moves) <= 4 else (0.075, 0.1)
-        size = self.pen.at_least(usual, SMALLEST_TEXT + 0.5)
+        size = self.pen.text(usual)
         return size if size <= largest else 0.0
 
     @cached_property
     def cell_text(self) -> float:
         """The size of the one number in each cell, or 0 if there is none."""
-        size = self.pen.at_least(0.17, SMALLEST_TEXT + 0.5)
+        size = self.pen.text(0.17)
         wanted = "numbers" in self.layers and self.heat is not None and not self.wedge_text
         return size if wanted and size <= 0.3 else 0.0
 

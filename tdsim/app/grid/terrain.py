@@ -148,8 +148,8 @@ def _solid_tile(pen: Pen, tile: Tile) -> Glyph:
     elif not heading or tile.reward == 0:
         heading, caption = caption, ""
     across = 0.84 if tile.kind in ("goal", "cliff") else 0.68
-    size = min(pen.at_least(0.25, 12), across / (1.15 * CHARACTER_WIDTH * len(heading)))
-    small = min(pen.at_least(0.115, 9), across / (CHARACTER_WIDTH * max(1, len(caption))))
+    size = min(pen.at_least(pen.text(0.25), 12), across / (1.15 * CHARACTER_WIDTH * len(heading)))
+    small = min(pen.text(0.115), across / (CHARACTER_WIDTH * max(1, len(caption))))
     words = []
     if caption and small * pen.room >= SMALLEST_TEXT and pen.room >= 50:
         words.append(Word(caption, 0, 0.18, small, colour))

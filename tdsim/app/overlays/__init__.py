@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tdsim.app.overlays import colourings, figures, policy, traces
+from tdsim.app.overlays import colourings, figures, moves, policy, traces, updates
 from tdsim.app.overlays.overlay import Colouring, Layer, Overlay
 from tdsim.app.subject import Subject
 from tdsim.core.errors import SettingError, unknown
@@ -19,9 +19,15 @@ OVERLAYS: tuple[Overlay, ...] = (
     figures.NUMBERS,
     policy.GREEDY_ARROWS,
     traces.GLOW,
+    moves.TRAIL,
     policy.PATH,
     policy.WRONG,
     figures.PROFILE,
+    updates.WINDOW,
+    updates.FEATURES,
+    updates.FLASHES,
+    updates.CURSOR,
+    moves.AGENT,
 )
 COLOURINGS = {overlay.name: overlay for overlay in OVERLAYS if isinstance(overlay, Colouring)}
 LAYERS = {overlay.name: overlay for overlay in OVERLAYS if isinstance(overlay, Layer)}

@@ -26,7 +26,8 @@ def _draw_numbers(sheet: Sheet) -> None:
         if values.ndim == 2:  # no room for each wedge's number: show the one that matters
             telling = (np.abs(values) if sheet.heat.ordinary is None else values).argmax(axis=1)
             values, colours = (table[np.arange(len(table)), telling] for table in (values, colours))
-        centre_taken = "arrows" in sheet.layers or sheet.states[sheet.live] == sheet.subject.agent_state
+        run = sheet.subject.moving_run
+        centre_taken = "arrows" in sheet.layers or sheet.states[sheet.live] == (run.state if run else -1)
         places[:, 1] += np.where(centre_taken, 0.45 - size * 0.7, 0)
         strong, across = values != 0, 0.92
     texts = list(map(sheet.heat.write, values.ravel().tolist()))

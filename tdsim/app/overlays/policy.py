@@ -105,12 +105,11 @@ def greedy_path(subject: Subject, longest: int) -> list[tuple[int, int, int]]:
 
     It stops at the episode's end, on meeting itself, or in a cell where no action is preferred.
     """
-    assert subject.q_of
+    assert subject.arrows_of
     table = subject.level.outcomes
     state, moves = int(table.starts[0]), {}
     while state not in moves and len(moves) < longest:
-        here = np.array([state])
-        greedy = subject.greedy(here, subject.q_of(here))[0].tolist()
+        greedy = subject.arrows_of(np.array([state]))[0].tolist()
         leaves = subject.level.tile_at(state).when == "leaving"  # it is carried off, whatever it does
         if not any(greedy) or (all(greedy) and not leaves):
             break
@@ -148,7 +147,7 @@ GREEDY_ARROWS = Layer(
     key="A",
     usual=True,
     on_top=True,
-    suits=lambda subject: subject.q_of and not subject.is_difference,
+    suits=lambda subject: subject.arrows_of,
     draw=_draw_arrows,
 )
 WRONG = Layer(
@@ -158,7 +157,7 @@ WRONG = Layer(
     key="W",
     on_top=True,
     needs_truth=True,
-    suits=lambda subject: subject.run and subject.q_of,
+    suits=lambda subject: subject.run,
     draw=_draw_wrong,
 )
 PATH = Layer(
