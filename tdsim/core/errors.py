@@ -20,6 +20,10 @@ class FileError(TdsimError):
     """A file cannot be read or written."""
 
 
+class RunError(TdsimError):
+    """A run cannot do what was asked from where it stands."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that there is no such name, and offer the nearest ones (or all, if none is near)."""
     names = list(known)

@@ -6,8 +6,10 @@ through it. numba is imported only when `compiled` is first called.
 
 import hashlib
 import shutil
+import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
@@ -15,6 +17,7 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+Signature = tuple[Any, ...]
 
 # Without reference counts (`_nrt`, a semi-private option) and with every call inlined, the loop is
 # several times faster. The price is that a kernel cannot allocate.
@@ -31,26 +34,45 @@ def kernel(function: _F) -> _F:
     return function
 
 
+def whole(number: Any) -> int:
+    """`int`, except that compiled it also widens to 64 bits, so that all indexes are of one type."""
+    return int(number)
+
+
 def wrap(number: Any) -> int:
     """The low 64 bits of a whole number: what compiled arithmetic keeps of its own accord."""
     return int(number) & 0xFFFF_FFFF_FFFF_FFFF
 
 
-def compiled(function: _F, *examples: Any) -> _F:
-    """Compile a kernel for arguments of the same types as `examples`, or load it from the disk cache.
+def is_kernel(function: Callable[..., Any]) -> bool:
+    return function in _kernels
 
-    This takes milliseconds even from the cache, so keep the result. It releases the GIL while it runs.
+
+def types_of(*examples: Any) -> Signature:
+    """The signature of a call with these arguments."""
+    import numba
+
+    return tuple(numba.typeof(example) for example in examples)
+
+
+def is_cached(function: Callable[..., Any], signature: Signature) -> bool:
+    """Whether `compiled` will find this kernel on disk."""
+    return any(_folder(function, signature).glob("*/*.nbc"))
+
+
+def compiled(function: _F, signature: Signature) -> _F:
+    """Compile a kernel, or load it from the disk cache. The result releases the GIL while it runs.
+
+    This takes milliseconds even from the cache, so keep the result.
     """
     with _compiling:
-        import numba
+        from numba.core.errors import TypingError
 
-        reached = _reached_from(function)
-        _register(reached)
-        signature = tuple(numba.typeof(example) for example in examples)
-        folder = user_cache_path("tdsim") / "loops" / _fingerprint(reached, signature)
+        _register(_reached_from(function))
+        folder = _folder(function, signature)
         try:
             return _build(function, signature, folder)
-        except numba.core.errors.TypingError:
+        except TypingError:
             raise
         except Exception:
             # A damaged cache can raise anything, and so can one that cannot be written.
@@ -58,7 +80,7 @@ def compiled(function: _F, *examples: Any) -> _F:
             return _build(function, signature, None)
 
 
-def _build(function: _F, signature: tuple[Any, ...], folder: Path | None) -> _F:
+def _build(function: _F, signature: Signature, folder: Path | None) -> _F:
     import numba
 
     if folder:
@@ -74,12 +96,12 @@ def _build(function: _F, signature: tuple[Any, ...], folder: Path | None) -> _F:
 
 
 def _register(kernels: list[Any]) -> None:
-    from numba import extending, uint64
+    from numba import extending, int64, uint64
 
     if not _registered:
-        extending.overload(wrap, jit_options=_OPTIONS, strict=False)(
-            lambda number: lambda number: uint64(number)
-        )
+        compiles_to = partial(extending.overload, jit_options=_OPTIONS, strict=False)
+        compiles_to(whole)(lambda number: lambda number: int64(number))
+        compiles_to(wrap)(lambda number: lambda number: uint64(number))
     for function in kernels:
         if function not in _registered:
             extending.register_jitable(**_OPTIONS)(function)
@@ -97,12 +119,22 @@ def _reached_from(function: Callable[..., Any]) -> list[Any]:
     return reached
 
 
-def _fingerprint(kernels: list[Any], signature: tuple[Any, ...]) -> str:
+def _folder(function: Callable[..., Any], signature: Signature) -> Path:
     """Name a build after all its sources: numba's own cache misses an edit to a kernel in another file.
 
     One folder per build also keeps two processes from racing over one index.
     """
-    digest = hashlib.sha256(repr([signature, [(k.__module__, k.__qualname__) for k in kernels]]).encode())
-    for source in sorted({__file__, *(k.__code__.co_filename for k in kernels)}):
+    import numba
+
+    kernels = _reached_from(function)
+    flags = [c.cell_contents for k in kernels for c in k.__closure__ or () if not callable(c.cell_contents)]
+    names = [(k.__module__, k.__qualname__) for k in kernels]
+    sources = sorted({__file__, *(k.__code__.co_filename for k in kernels)})
+    # numba drops its entry if the file's time has changed, so that is part of the name too.
+    stamp = Path(function.__code__.co_filename).stat().st_mtime
+    digest = hashlib.sha256(
+        repr([numba.__version__, sys.version, signature, names, flags, sources, stamp]).encode()
+    )
+    for source in sources:
         digest.update(Path(source).read_bytes())
-    return digest.hexdigest()[:24]
+    return user_cache_path("tdsim") / "loops" / digest.hexdigest()[:24]

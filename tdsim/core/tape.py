@@ -1,0 +1,228 @@
+"""The tape on which a rule records its updates as it makes them. A tape of `None` compiles away.
+
+A rule notes the terms of its target, then the weights it changes, then closes the update. The target
+is always the sum of weight × value over the terms; a term of weight 0 is there only to be shown.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from tdsim.core.arrays import Array
+from tdsim.core.kernel import kernel
+from tdsim.core.record import NOTHING, Record
+
+
+class Role(IntEnum):
+    """What a term is."""
+
+    REWARD = 0  # paid for `action` in `state`; depth 1 is the first reward
+    VALUE = 1  # the estimate of `state` (and `action`), `depth` moves on
+    TERMINAL = 2  # the 0 that stands for a terminal state's value
+    BEST = 3  # the largest action value in `state`; the CANDIDATE terms beside it competed
+    CANDIDATE = 4  # shown only: one of the values under a max or an average
+    EXPECTED = 5  # an action's share of an expectation, with its `probability` under the policy
+    BONUS = 6  # Dyna-Q+: weight κ, value √τ
+    RETURN = 7  # the n-step return for n = `depth`, which bootstraps from `state`
+    LEFTOVER = 8  # the last RETURN, which takes all the weight that is left
+    REST = 9  # the sum of the terms for which the tape had no room, out to `depth`
+
+
+class Source(IntEnum):
+    """Why an update was made."""
+
+    REAL = 0
+    PLANNED = 1  # from a model's imagined move
+    QUEUED = 2  # prioritized sweeping measured |δ| for its queue, and changed nothing
+    RESTORED = 3  # the online λ-return put weights back as the episode found them
+    IMPROVED = 4  # policy iteration made its policy greedy here, and changed no value
+
+
+class TermRow(Record):
+    role: int
+    weight: float
+    value: float
+    state: int
+    action: int
+    depth: int
+    probability: float
+    branch: int
+
+
+class ChangeRow(Record):
+    index: int
+    z: float
+    x: float
+    alpha: float
+    old: float
+    new: float
+
+
+class UpdateRow(Record):
+    source: int
+    state: int
+    action: int
+    old: float
+    target: float
+    delta: float
+    alpha: float
+    new: float
+    correction: float
+    table: int
+    traces_cut: bool
+    terms_end: int
+    changes_end: int
+
+
+class Head(Record):
+    """How much is written. The counts go on past the arrays' ends, so that an overflow shows."""
+
+    updates: int
+    terms: int
+    changes: int
+    term_limit: int  # per update
+    open_terms: int  # noted for the update in hand, whether or not there was room
+    written_sum: float  # of those that were written
+    deepest: int
+    branch: int  # the first action under which the next terms lie (dynamic programming)
+    largest_delta: float
+
+
+class Tape(NamedTuple):
+    head: Head
+    updates: Array
+    terms: Array
+    changes: Array
+
+
+def new_tape(updates: int, terms: int, changes: int) -> Tape:
+    """A tape with room for so many rows. Its last UpdateRow takes whatever overflows."""
+    head = Head.new(branch=NOTHING)
+    return Tape(head, UpdateRow.many(updates + 1), TermRow.many(terms), ChangeRow.many(changes))
+
+
+@kernel
+def clear(tape: Tape) -> None:
+    head = tape.head
+    head.updates, head.terms, head.changes, head.largest_delta = 0, 0, 0, 0.0
+
+
+@kernel
+def room(tape: Tape | None) -> int:
+    """How many terms an update can show."""
+    if tape is None:
+        return 0
+    return tape.head.term_limit
+
+
+@kernel
+def term(
+    tape: Tape | None,
+    role: Role,
+    weight: float,
+    value: float,
+    state: int,
+    action: int,
+    depth: int,
+    probability: float,
+) -> float:
+    """One term of a target: note it, and return weight × value."""
+    if tape is not None:
+        head = tape.head
+        head.open_terms += 1
+        head.deepest = max(head.deepest, depth)
+        if head.open_terms <= head.term_limit and head.terms < len(tape.terms):
+            row = tape.terms[head.terms]
+            row.role, row.weight, row.value, row.probability = role.value, weight, value, probability
+            row.state, row.action, row.depth, row.branch = state, action, depth, head.branch
+            head.terms += 1
+            head.written_sum += weight * value
+    return weight * value
+
+
+@kernel
+def begin_branch(tape: Tape | None, action: int) -> None:
+    """The terms that follow lie under `action` in the state being updated."""
+    if tape is not None:
+        tape.head.branch = action
+
+
+@kernel
+def keep_branch(tape: Tape | None, action: int) -> None:
+    """A max chose `action`: the terms under the other actions are now only shown."""
+    if tape is not None:
+        head = tape.head
+        for i in range(head.terms - min(head.open_terms, head.term_limit), head.terms):
+            row = tape.terms[i]
+            if row.branch != action:
+                head.written_sum -= row.weight * row.value
+                row.weight = 0.0
+
+
+@kernel
+def note_change(
+    tape: Tape | None, index: int, z: float, x: float, alpha: float, old: float, new: float
+) -> None:
+    if tape is not None:
+        if tape.head.changes < len(tape.changes):
+            row = tape.changes[tape.head.changes]
+            row.index, row.z, row.x, row.alpha, row.old, row.new = index, z, x, alpha, old, new
+        tape.head.changes += 1
+
+
+@kernel
+def close_update(
+    tape: Tape | None,
+    state: int,
+    action: int,
+    old: float,
+    target: float,
+    delta: float,
+    alpha: float,
+    new: float,
+) -> None:
+    """End an update: the terms and changes noted since the last one are its own."""
+    if tape is not None:
+        head = tape.head
+        if head.open_terms > head.term_limit > 0:
+            head.open_terms = 0
+            term(tape, Role.REST, 1.0, target - head.written_sum, NOTHING, NOTHING, head.deepest, 1.0)
+        head.updates += 1
+        row = _latest(tape)
+        row.state, row.action, row.old, row.target, row.delta = state, action, old, target, delta
+        row.alpha, row.new, row.terms_end, row.changes_end = alpha, new, head.terms, head.changes
+        row.source, row.correction, row.table, row.traces_cut = Source.REAL.value, 0.0, NOTHING, False
+        head.largest_delta = max(head.largest_delta, abs(delta))
+        head.open_terms, head.written_sum, head.deepest, head.branch = 0, 0.0, 0, NOTHING
+
+
+@kernel
+def _latest(tape: Tape) -> UpdateRow:
+    row: UpdateRow = tape.updates[min(tape.head.updates, len(tape.updates)) - 1]
+    return row
+
+
+@kernel
+def mark_source(tape: Tape | None, source: Source) -> None:
+    """Say why the update just closed was made, if not for a real move."""
+    if tape is not None:
+        _latest(tape).source = source.value
+
+
+@kernel
+def mark_correction(tape: Tape | None, correction: float) -> None:
+    """Give the update just closed its true online V − V_old."""
+    if tape is not None:
+        _latest(tape).correction = correction
+
+
+@kernel
+def mark_table(tape: Tape | None, table: int) -> None:
+    """Say which of Double Q's tables the update just closed was made in."""
+    if tape is not None:
+        _latest(tape).table = table
+
+
+@kernel
+def mark_traces_cut(tape: Tape | None) -> None:
+    if tape is not None:
+        _latest(tape).traces_cut = True
