@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `tdsim --help` does not wait for numpy.
 _HOMES = {
+    "Breakpoint": "tdsim.engine.breakpoints",
     "Level": "tdsim.world.level",
     "Simulation": "tdsim.engine.simulation",
     "TdsimError": "tdsim.core.errors",

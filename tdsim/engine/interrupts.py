@@ -1,0 +1,34 @@
+"""Keeping Ctrl+C from landing in the middle of a step."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def held_interrupt(hold: bool = True) -> Iterator[Callable[[], bool]]:
+    """Put a KeyboardInterrupt off until the block ends, and yield a way to ask whether one is waiting.
+
+    A second Ctrl+C is not held, so that a step that never ends can still be left.
+    """
+    if not (hold and threading.current_thread() is threading.main_thread()):
+        yield lambda: False
+        return
+    caught: list[int] = []
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.default_int_handler:
+        yield lambda: False
+        return
+
+    def catch(number: int, _frame: object) -> None:
+        caught.append(number)
+        signal.signal(signal.SIGINT, usual)
+
+    signal.signal(signal.SIGINT, catch)
+    try:
+        yield lambda: bool(caught)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if caught:
+        raise KeyboardInterrupt

@@ -1,0 +1,60 @@
+"""Putting what happened to a run into words."""
+
+from typing import Literal, NamedTuple
+
+from tdsim.core.settings import SPECS
+from tdsim.engine.breakpoints import Conditions, Hit
+from tdsim.engine.history import Drive, Edit, History, Set
+from tdsim.engine.readings import Readings
+
+
+class Mark(NamedTuple):
+    step: int
+    kind: Literal["setting", "edit", "drive", "change"]
+    text: str
+
+
+def marks_of(history: History) -> list[Mark]:
+    marks, level, since = [], history.level, 0
+    for event in [*history.events, Edit(history.frontier, level, (0, 0))]:
+        if isinstance(event, Set):
+            for name, value in event.changes.items():
+                shown = f"{value:g}" if isinstance(value, float) else value
+                marks.append(Mark(event.step, "setting", f"{SPECS[name].label} = {shown}"))
+        elif isinstance(event, Drive):
+            if event.action >= 0:
+                marks.append(Mark(event.step + 1, "drive", f"Moved {level.actions[event.action]} by hand"))
+        else:
+            changes = (step for step in level.change_steps if since < step <= event.step)
+            marks += [Mark(step, "change", "The map changes") for step in changes]
+            marks.append(Mark(event.step, "edit", "Level edited"))
+            level, since = event.level, event.step
+    return sorted(marks[:-1], key=lambda mark: mark.step)
+
+
+def divergence_report(run: Readings) -> str:
+    names = {"alpha": "alpha", "lam": "lambda", "gamma": "gamma", "kappa": "kappa"}
+    advice = [
+        f"{word} (now {value:g})"
+        for name, word in names.items()
+        if run.agent.accepts(name) and (value := getattr(run.settings, name)) not in (0, "1/n")
+    ]
+    accumulates = run.agent.accepts("trace") and run.settings.trace == "accumulating"
+    return (
+        f"Diverged at step {run.steps:,}: the values grew without bound. "
+        f"Lower {' or '.join(advice) or 'the rewards'}{', or use replacing traces' if accumulates else ''}."
+    )
+
+
+def hit_report(conditions: Conditions, run: Readings) -> str:
+    def cell(state: int) -> str:
+        return "({},{})".format(*divmod(state, run.level.shape[1]))
+
+    return {
+        Hit.VALUE: f"A value of {cell(conditions.state)} changed.",
+        Hit.DELTA: f"|δ| passed {conditions.delta:g}.",
+        Hit.CELL: f"Entered {cell(conditions.cell)}.",
+        Hit.EXPLORATORY: "An exploratory move.",
+        Hit.FLIP: f"The greedy arrow in {cell(conditions.hit_state)} changed.",
+        Hit.OPTIMAL: "The greedy policy is optimal.",
+    }[Hit(conditions.hit)]

@@ -1,0 +1,374 @@
+"""Simulation: a run that can be stepped, inspected, changed, rewound and saved."""
+
+import math
+import numbers
+import os
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from tdsim.agents.agent import Agent
+from tdsim.core.arrays import Array, Floats, Integers
+from tdsim.core.errors import RunError, SettingError, unknown
+from tdsim.core.record import NOTHING
+from tdsim.core.settings import SPECS
+from tdsim.engine import setup
+from tdsim.engine.breakpoints import Breakpoint, Hit, all_optimal
+from tdsim.engine.episode_log import EpisodeLog
+from tdsim.engine.following import Script
+from tdsim.engine.history import Drive, Edit, Event, History, Set
+from tdsim.engine.loop import NEVER
+from tdsim.engine.player import Player, Stop
+from tdsim.engine.readings import Readings
+from tdsim.engine.recorder import Recorder
+from tdsim.engine.reports import Mark, divergence_report, hit_report, marks_of
+from tdsim.engine.steps import Step, read_step
+from tdsim.engine.truth import truth_for
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+
+if TYPE_CHECKING:
+    from tdsim.world.solver import Solution
+
+_LOG_CHUNK = 1 << 16
+_LARGE_LEVEL = 10_000  # cells
+
+
+class Simulation(Readings):
+    """An agent learning in a level.
+
+    With a `leader`, it learns from that simulation's experience instead of choosing its own moves.
+    `compiled` forces the loop to be compiled or interpreted; the results are the same either way.
+    """
+
+    def __init__(
+        self,
+        level: Level | str | os.PathLike[str] | Sequence[str],
+        agent: str | Agent | None = None,
+        *,
+        leader: "Simulation | None" = None,
+        compiled: bool | None = None,
+        **settings: Any,
+    ) -> None:
+        level = load_level(level).check()
+        chosen = setup.choose_agent(level, agent)
+        self._script, self._followers = None, WeakSet[Simulation]()
+        if leader:
+            if chosen.sweeps or leader.agent.sweeps:
+                raise SettingError("Dynamic programming makes no moves, so it cannot share experience.")
+            settings |= {name: getattr(leader.history.settings, name) for name in ("seed", "max_steps")}
+            self._script = Script(leader.replayer())
+            leader._followers.add(self)
+        self.leader = leader
+        self.history = History(level, setup.resolve_settings(level, chosen, settings))
+        self._log = EpisodeLog()
+        self._player = Player(self.history, chosen, self._script, self._log.ledger)
+        self._player.run.compiled = compiled
+        super().__init__(self._player.run)
+        self._recorder = Recorder(moves=1, explains=True)
+        self._last_step: Step | None = None
+        self.stopped_by: str | None = None  # in words, the breakpoint that ended the last `run`
+
+    def __repr__(self) -> str:
+        return f"<Simulation of {self.agent.name} on {self.level.name!r}, step {self.steps:,}, episode {self.episodes:,}>"
+
+    # Going on
+
+    def step(self) -> Step:
+        """Make one move, and return it with its updates."""
+        self._refuse_if_diverged()
+        self._recorder.rewind()
+        with self._playing():
+            self._player.play(self.steps + 1, recorder=self._recorder)
+        self._last_step = read_step(self._recorder, self._run)
+        return self._last_step
+
+    def run(
+        self,
+        steps: int | None = None,
+        episodes: int | None = None,
+        *,
+        seconds: float | None = None,
+        until: Breakpoint | None = None,
+    ) -> Stop:
+        """Run for so many more steps, episodes or seconds, or to a breakpoint: whichever comes first."""
+        if steps is None and episodes is None and seconds is None and until is None:
+            raise RunError("Say how long to run: give steps, episodes, seconds or until.")
+        last_step, last_episode = self._budget(steps, episodes)
+        deadline = time.perf_counter() + (math.inf if seconds is None else seconds)
+        self.stopped_by = None
+        if until:
+            stop = self._run_until(until, last_step, last_episode, deadline)
+        else:
+            # Whoever runs by the clock is showing the run, and will want `last_step` without a replay.
+            spare = int(seconds is not None and last_step > self.steps)
+            with self._playing():
+                stop = self._player.play(last_step - spare, last_episode, deadline - time.perf_counter())
+            if spare and stop is not Stop.DIVERGED and self.episodes < last_episode:
+                self.step()
+                done = self.steps >= last_step or self.episodes >= last_episode
+                stop = Stop.DIVERGED if self.divergence else Stop.DONE if done else Stop.TIME
+        if stop is Stop.DIVERGED and seconds is None:
+            warnings.warn(str(self.divergence), RuntimeWarning, stacklevel=2)
+        return stop
+
+    def moves(self, steps: int | None = None, episodes: int | None = None) -> Iterator[Array]:
+        """Run as `run` does, yielding the moves in batches of records with the fields of `Step`."""
+        last_step, last_episode = self._budget(steps, episodes)
+        recorder = Recorder(moves=_LOG_CHUNK)
+        while self.steps < last_step and self.episodes < last_episode and not self.divergence:
+            recorder.rewind()
+            with self._playing():
+                self._player.play(min(last_step, self.steps + _LOG_CHUNK), last_episode, 0.1, recorder)
+            yield recorder.moves.copy()
+
+    def _budget(self, steps: int | None, episodes: int | None) -> tuple[int, int]:
+        self._refuse_if_diverged()
+        if episodes is not None and steps is None:
+            setup.require_episodes(self.level, self.agent, self.settings, "The run is counted in episodes")
+        last_step = NEVER if steps is None else self.steps + _count("steps", steps)
+        last_episode = NEVER if episodes is None else self.episodes + _count("episodes", episodes)
+        return min(last_step, NEVER), min(last_episode, NEVER)
+
+    def _run_until(self, until: Breakpoint, last_step: int, last_episode: int, deadline: float) -> Stop:
+        self._check_place(*(until.value or (None, None)))
+        self._check_place(until.cell, None)
+        recorder = Recorder(until=until)
+        conditions = recorder.probe(self._run, None).trap.conditions
+        if until.optimal and all_optimal(recorder.trap):
+            conditions.hit = Hit.OPTIMAL
+        while True:
+            with self._playing():
+                stop = self._player.play(last_step, last_episode, deadline - time.perf_counter(), recorder)
+            if stop is not Stop.BREAKPOINT or conditions.hit != Hit.OPTIMAL or self._reaches_optimum():
+                break
+            conditions.hit = Hit.NONE
+        if stop is Stop.BREAKPOINT:
+            self.stopped_by = hit_report(conditions, self)
+        return stop
+
+    def _reaches_optimum(self) -> bool:
+        """At γ = 1 arrows that are each optimal can still go round for ever."""
+        from tdsim.world.solver import greedy_return, solve
+
+        if self.settings.gamma < 1:
+            return True
+        reached, best = greedy_return(self.level, self.q, 1.0), solve(self.level, 1.0).start_value
+        return reached is not None and math.isclose(reached, best, rel_tol=1e-7, abs_tol=1e-9)
+
+    @contextmanager
+    def _playing(self) -> Iterator[None]:
+        first = self.episodes
+        try:
+            yield
+        finally:
+            self._log.played(first, self.episodes)
+
+    def _refuse_if_diverged(self) -> None:
+        if self.divergence:
+            raise RunError(self.divergence)
+
+    # Being changed
+
+    def set(self, **changes: Any) -> None:
+        """Change settings from this step on. Like every change, it drops any future that a `seek` left."""
+        settings = setup.revised(self.settings, self.level, self.agent, changes)
+        new = {name: getattr(settings, name) for name in changes}
+        new = {name: value for name, value in new.items() if value != getattr(self.settings, name)}
+        for name in new:
+            if SPECS[name].restarts:
+                raise SettingError(f"{name} shapes a run from its first step. Start a new one to change it.")
+        if new:
+            self._happen(Set(self.steps, new))
+
+    def edit(self, level: Level, shift: tuple[int, int] = (0, 0)) -> None:
+        """Change the world under the agent, which keeps what it knows.
+
+        After a resize, `shift` is the (row, column) at which the old top left cell now lies.
+        """
+        old, level = self.level, load_level(level).check()
+        setup.revised(self.settings, level, self.agent, {})
+        self._happen(Edit(self.steps, level, shift))
+        if old is not self.level and old.cells.size > _LARGE_LEVEL:
+            vars(old).pop("outcomes", None)  # the history keeps every edit; a rewind rebuilds the table
+
+    def drive(self, action: int | str) -> Step:
+        """Make the next move by hand. The agent learns from it as from its own."""
+        if self.agent.sweeps or self.leader:
+            raise RunError(f"{self.agent.title} is not choosing moves here, so it cannot be driven.")
+        if isinstance(action, str):
+            if action not in self.level.actions:
+                raise RunError(unknown("action", action, self.level.actions))
+            action = self.level.actions.index(action)
+        self._check_place(None, action)
+        self._refuse_if_diverged()
+        steps, history = self.steps, self.history
+        if self._run.clock.action not in (NOTHING, action) and steps > history.earliest:
+            # The last update used an A′ that will now not be taken. Redo that step, leaving A′ open.
+            events = history.events[: self._player.applied]
+            place = sum(event.step < steps for event in events)
+            history.events[:] = [*events[:place], Drive(steps - 1, NOTHING), *events[place:]]
+            history.forget_from(steps)
+            self._go(steps)
+        self._happen(Drive(steps, int(action)))
+        return self.step()
+
+    def _happen(self, event: Event) -> None:
+        # Settings and levels are checked before this point, so the change cannot fail half-made.
+        self.history.branch(self.steps, self._player.applied, event)
+        self._log.forget_from(self.episodes)
+        self._player.go(self.steps)
+        for follower in self._followers:
+            follower._leader_changed(event)
+
+    def _leader_changed(self, event: Event) -> None:
+        """The leader's action after `event.step` may be another now, and this one has learned from it."""
+        history, step = self.history, event.step
+        history.events[:] = [own for own in history.events if own.step <= step]
+        if isinstance(event, Edit):
+            history.events.append(event)
+        elif isinstance(event, Set) and "max_steps" in event.changes:
+            history.events.append(Set(step, {"max_steps": event.changes["max_steps"]}))
+        history.frontier = min(history.frontier, step)
+        history.forget_from(max(step, 1))
+        self._go(min(self.steps, step))
+        self._log.forget_from(self.episodes)
+
+    def _check_place(self, state: int | None, action: int | None) -> None:
+        for name, index, count in (
+            ("state", state, self.level.cells.size),
+            ("action", action, len(self.level.actions)),
+        ):
+            if index is not None and _count(name, index) >= count:
+                raise RunError(
+                    f"There is no {name} {index}: {self.level.name} has {name}s 0 to {count - 1:,}."
+                )
+
+    # The past
+
+    @property
+    def frontier(self) -> int:
+        """The furthest step that `seek` can go to."""
+        return self.history.frontier
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Setting changes, edits, moves by hand and the level's own changes, for a timeline."""
+        return marks_of(self.history)
+
+    def seek(self, step: int) -> None:
+        """Make the run exactly as it was after `step`. The future is kept until something is changed."""
+        earliest = self.history.earliest
+        if not earliest <= _count("step", step) <= self.frontier:
+            raise RunError(
+                f"Cannot go to step {step:,}: this run has steps {earliest:,} to {self.frontier:,}."
+            )
+        if step != self.steps:
+            self._arrive(int(step))
+
+    def _arrive(self, step: int) -> None:
+        """Go to a step by way of the one before, so that `last_step` is known."""
+        if step > self.history.earliest:
+            self._go(step - 1)
+            self.step()
+        else:
+            self._go(step)
+
+    def _go(self, step: int) -> None:
+        self._last_step = None
+        self._player.approach(step)
+        with self._playing():
+            self._player.play(step)
+
+    @property
+    def last_step(self) -> Step | None:
+        """The step that led here, however it was reached. None at the start, and just after a resize."""
+        if self.steps == self.history.earliest or self._run.clock.regridded_at == self.steps:
+            return None
+        if self._last_step is None or self._last_step.number != self.steps:
+            self._arrive(self.steps)
+        return self._last_step
+
+    def after_update(self, update: int) -> Readings:
+        """The values as they stood after `last_step.updates[update]`; -1 is before them all."""
+        step, w = self.last_step, self._run.memory.values.w.copy()
+        if step:
+            step.undo_after(update, w)
+        return Readings(self._run, w)
+
+    def replayer(self) -> Player:
+        """A second run on the same history, for looking at other steps without leaving this one."""
+        player = Player(self.history, self.agent, self._script)
+        player.run.compiled = self._run.compiled
+        return player
+
+    def last_change(self, state: int, action: int | None = None) -> int | None:
+        """The latest step, up to this one, that changed a value (with no action: any of the state's)."""
+        self._check_place(state, action)
+        player, end = self.replayer(), self.steps
+        while end > self.history.earliest:
+            checkpoint = self.history.before(end - 1)
+            player.restore(checkpoint)
+            recorder = Recorder(until=Breakpoint(value=(state, action)), halts=False)
+            player.play(end, recorder=recorder)
+            if recorder.trap.conditions.hit:
+                return int(recorder.trap.conditions.hit_step)
+            end = checkpoint.steps if checkpoint else 0
+        return None
+
+    # Results
+
+    @property
+    def returns(self) -> Floats:
+        """Each finished episode's undiscounted sum of rewards, for the latest million episodes."""
+        return self._log.latest(self._log.ledger.returns, self.episodes, self.replayer)
+
+    @property
+    def lengths(self) -> Integers:
+        """The steps in each of those episodes."""
+        return self._log.latest(self._log.ledger.steps, self.episodes, self.replayer)
+
+    @property
+    def divergence(self) -> str | None:
+        """If values have run off toward infinity: at which step, and what to lower."""
+        if self.leader and self.leader.divergence and self.steps >= self.leader.steps:
+            return f"Its leader has no more moves to give. {self.leader.divergence}"
+        return divergence_report(self) if self._run.diverged else None
+
+    def truth(self) -> "Solution":
+        """The exact values that this agent, with these settings, converges to."""
+        return truth_for(self.level, self.agent, self.settings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a scenario: the level, agent, settings, history and learned state."""
+        from tdsim.engine.scenario import Scenario, write_scenario
+
+        if self.leader:
+            raise RunError("A run that learns from another's experience cannot be saved by itself.")
+        write_scenario(
+            path, Scenario(self.agent, self.history, self._player.checkpoint(), self.returns, self.lengths)
+        )
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], agent: Agent | None = None) -> "Simulation":
+        """Open a scenario, ready to carry on. One saved with your own agent needs that `agent` again."""
+        from tdsim.engine.scenario import read_scenario
+
+        saved = read_scenario(path, agent)
+        history = saved.history
+        given = {name: value for name, value in history.settings if saved.agent.accepts(name)}
+        sim = cls(history.level, saved.agent, **given)
+        sim.history = sim._player.history = history
+        sim._player.restore(saved.now)
+        sim._log.fill(sim.episodes, saved.returns, saved.lengths)
+        return sim
+
+
+def _count(name: str, number: Any) -> int:
+    whole = isinstance(number, numbers.Real) and math.isfinite(number) and number == int(number)  # type: ignore[call-overload]
+    if not whole or number < 0:
+        raise RunError(f"{name} must be a whole number, 0 or more, not {number!r}.")
+    return int(number)

@@ -1,0 +1,78 @@
+"""The exact values that an agent converges to, and its distance from them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdsim.agents.agent import Agent
+from tdsim.core.arrays import Floats, Integers
+from tdsim.core.settings import Settings
+from tdsim.engine.readings import Readings
+from tdsim.world.level import Level
+
+if TYPE_CHECKING:
+    from tdsim.world.solver import Solution
+
+_SOFTMAX_ROUNDS = 200
+
+
+def limit_of(agent: Agent, settings: Settings) -> tuple[str, float]:
+    """Whose values the agent converges to: a policy of the solver's or "softmax", and its ε or temperature."""
+    if agent.limit == "policy":
+        return settings.policy, settings.epsilon if settings.policy == "epsilon-greedy" else 0.0
+    if agent.limit == "optimal":
+        return "optimal", 0.0
+    if settings.target_epsilon != "same":
+        epsilon = settings.target_epsilon
+    elif settings.exploration == "softmax":
+        return "softmax", settings.temperature
+    else:
+        epsilon = settings.epsilon if settings.epsilon_decay == 1 else 0.0
+    return ("best-epsilon-greedy" if epsilon else "optimal"), epsilon
+
+
+def truth_for(level: Level, agent: Agent, settings: Settings) -> "Solution":
+    """This can take seconds on a large level. It touches no run, so any thread may call it."""
+    from tdsim.world.solver import solve
+
+    policy, amount = limit_of(agent, settings)
+    if policy == "softmax":
+        return _softmax_values(level, settings.gamma, amount)
+    return solve(level, settings.gamma, policy, amount)
+
+
+def _softmax_values(level: Level, gamma: float, temperature: float) -> "Solution":
+    """The values of a policy that is the softmax of those same values. There can be more than one such."""
+    from scipy.special import softmax
+
+    from tdsim.world.solver import evaluate, solve
+
+    solution = solve(level, gamma)
+    pi = None
+    for _ in range(_SOFTMAX_ROUNDS):
+        bound = np.finfo(float).max * min(temperature, 1) / 4
+        wanted = softmax(np.nan_to_num(solution.q, nan=-bound).clip(-bound, bound) / temperature, axis=1)
+        if pi is not None and np.abs(wanted - pi).max() < 1e-9:
+            break
+        pi = wanted if pi is None else (pi + wanted) / 2  # whole steps can swing to and fro for ever
+        solution = evaluate(level, pi, gamma)
+    return solution
+
+
+def scored(level: Level, agent: Agent, truth: "Solution") -> tuple[Integers, Floats]:
+    """Which entries of the flat V or Q count toward the error (live and finite), and their true values."""
+    exact = truth.q if agent.learns == "q" else truth.v[:, None]
+    entries = np.flatnonzero(level.outcomes.live[:, None] & np.isfinite(exact))
+    return entries, exact.ravel()[entries]
+
+
+def rms_error(readings: Readings, truth: "Solution") -> float | None:
+    """The root mean square error of what is learned. None if no true value is finite, or the grids differ."""
+    if readings.level.cells.size != len(truth.v) or len(readings.level.actions) != truth.q.shape[1]:
+        return None
+    entries, exact = scored(readings.level, readings.agent, truth)
+    if not len(entries):
+        return None
+    errors = (readings.q if readings.agent.learns == "q" else readings.v).ravel()[entries] - exact
+    scale = float(np.abs(errors).max()) or 1.0  # squares of huge values would overflow
+    return scale * float(np.sqrt(np.mean(np.square(errors / scale))))

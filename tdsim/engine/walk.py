@@ -1,0 +1,119 @@
+"""Where the agent is in its world, and what has happened to it there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.agents.memory import Memory, forget_episode
+from tdsim.core.arrays import Floats, Integers
+from tdsim.core.kernel import kernel, whole
+from tdsim.core.outcomes import Outcomes
+from tdsim.core.record import NOTHING, Action, Record, State
+from tdsim.core.streams import CHOICE, PLANNING, WORLD, Stream, normal, scaled, sow, two_draws, uniform
+
+TRAIL = 512  # moves kept; a power of two
+EXPLORED = 1 << 31  # set in a trail entry, beside the outcome's row
+CURVE = 512  # the most buckets in the summary of a run
+
+
+class Clock(Record):
+    steps: int
+    episodes: int
+    state: State
+    action: Action  # A′, if it has been chosen
+    exploring: bool  # whether that A′ is
+    episode_steps: int
+    episode_return: float
+    last_steps: int  # of the latest finished episode
+    last_return: float
+    finished_return: float  # of all the finished episodes
+    curve_shift: int  # a bucket of the curve holds 2 to this power of episodes
+    trail_from: int  # earlier entries are rows of another outcome table
+    regridded_at: int  # the step at which the grid's size or moves last changed
+    # The latest move, while its update waits for an A′ from the user's hand.
+    waiting: bool
+    waiting_state: State
+    waiting_action: Action
+    waiting_reward: float
+
+
+class Walk(NamedTuple):
+    clock: Clock
+    stream: Stream
+    visits: Integers  # moves made from each state
+    trail: Integers
+    mean_returns: Floats  # per bucket of episodes
+    mean_steps: Floats
+
+
+class Ledger(NamedTuple):
+    """Rings with an entry per episode. They are too large to checkpoint, and are replayed when needed."""
+
+    returns: Floats
+    steps: Integers
+
+
+def new_walk(states: int) -> Walk:
+    visits, trail = np.zeros(states, np.int64), np.zeros(TRAIL, np.uint32)
+    return Walk(Clock.new(), Stream.new(), visits, trail, np.zeros(CURVE), np.zeros(CURVE))
+
+
+def new_ledger(size: int = 1) -> Ledger:
+    """Room for `size` episodes, a power of two."""
+    return Ledger(np.zeros(size), np.zeros(size, np.int64))
+
+
+@kernel
+def begin_run(starts: Integers, walk: Walk, memory: Memory, seed: int) -> None:
+    sow(walk.stream, seed, WORLD)
+    sow(memory.choice, seed, CHOICE)
+    sow(memory.planning, seed, PLANNING)
+    begin_episode(starts, walk, memory)
+
+
+@kernel
+def begin_episode(starts: Integers, walk: Walk, memory: Memory) -> None:
+    clock = walk.clock
+    clock.state = starts[scaled(two_draws(walk.stream)[0], len(starts)) if len(starts) > 1 else 0]
+    clock.action, clock.waiting, clock.episode_steps, clock.episode_return = NOTHING, False, 0, 0.0
+    forget_episode(memory)
+
+
+@kernel
+def sample(world: Outcomes, stream: Stream, state: int, action: int) -> tuple[int, float]:
+    """Draw what follows an action: the row of the outcome table, and the reward."""
+    row = state * world.actions + action
+    if len(world.probability) >= len(world.first):  # some pair has more than one outcome
+        row, last = whole(world.first[row]), whole(world.first[row + 1]) - 1
+        left = uniform(stream) - world.probability[row]
+        while left >= 0.0 and row < last:
+            row += 1
+            left -= world.probability[row]
+    reward = float(world.reward[row])
+    if len(world.reward_sd) > 0 and world.reward_sd[row] > 0.0:
+        reward += float(world.reward_sd[row]) * normal(stream)
+    return row, reward
+
+
+@kernel
+def count_episode(walk: Walk, ledger: Ledger, steps: int, earned: float) -> None:
+    """Enter a finished episode in the ledger and the curve, whose buckets merge in pairs when it is full."""
+    clock = walk.clock
+    episode = clock.episodes
+    ledger.returns[episode & (len(ledger.returns) - 1)] = earned
+    ledger.steps[episode & (len(ledger.steps) - 1)] = steps
+    if episode >> clock.curve_shift >= CURVE:
+        _merge_pairs(walk.mean_returns)
+        _merge_pairs(walk.mean_steps)
+        clock.curve_shift += 1
+    share = 1.0 / (1 << clock.curve_shift)
+    walk.mean_returns[episode >> clock.curve_shift] += share * earned
+    walk.mean_steps[episode >> clock.curve_shift] += share * steps
+    clock.episodes, clock.last_steps, clock.last_return = episode + 1, steps, earned
+    clock.finished_return += earned
+
+
+@kernel
+def _merge_pairs(means: Floats) -> None:
+    for i in range(CURVE):
+        means[i] = (means[2 * i] + means[2 * i + 1]) / 2 if 2 * i < CURVE else 0.0
