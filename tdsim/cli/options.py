@@ -1,0 +1,84 @@
+"""Arguments that several commands share, and a flag for every setting."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tdsim.core.errors import SettingError
+from tdsim.core.settings import SPECS, Settings
+
+if TYPE_CHECKING:
+    from tdsim.engine.simulation import Simulation
+
+LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help="A built-in level's name, or a file.")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="LEVEL", help="A built-in level's name, a level file, or a .tdsim scenario.")
+]
+AgentOption = Annotated[
+    str | None, typer.Option("--agent", metavar="NAME", help="See `tdsim agents`. Default: the level's own.")
+]
+DialectOption = Annotated[
+    str | None,
+    typer.Option(
+        "--dialect", metavar="NAME", help="Whose map it is: frozenlake, mushroom, simple_rl or movingai."
+    ),
+]
+StepsOption = Annotated[
+    int | None, typer.Option("--steps", metavar="N", min=0, help="Run for this many steps.")
+]
+EpisodesOption = Annotated[
+    int | None, typer.Option("--episodes", metavar="N", min=0, help="Run for this many episodes.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def flag_of(setting: str) -> str:
+    return "--" + (SPECS[setting].flag or setting).replace("_", "-")
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag per setting. It gets those given, as text, in its `settings` parameter."""
+
+    @wraps(command)
+    def wrapper(**given: Any) -> None:
+        texts = {name: given.pop(name) for name in SPECS}
+        command(**given, settings={name: text for name, text in texts.items() if text is not None})
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        p.replace(kind=keyword)
+        for p in inspect.signature(command).parameters.values()
+        if p.name != "settings"
+    ]
+    for name, spec in SPECS.items():
+        described = f"{spec.help} {spec.allowed[0].upper()}{spec.allowed[1:]}; usually {Settings.model_fields[name].default}."
+        option = typer.Option(flag_of(name), metavar="X", help=described)
+        parameters.append(
+            inspect.Parameter(name, keyword, default=None, annotation=Annotated[str | None, option])
+        )
+    vars(wrapper)["__signature__"] = inspect.Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def open_simulation(
+    source: str, agent: str | None, settings: dict[str, str], dialect: str | None = None
+) -> "Simulation":
+    """A new run of a level, or a saved one with any settings changed from here on."""
+    from tdsim.engine.scenario import is_scenario
+    from tdsim.engine.simulation import Simulation
+    from tdsim.world.loading import load_level
+
+    if not is_scenario(source):
+        given: dict[str, Any] = settings
+        return Simulation(load_level(source, dialect=dialect), agent, **given)
+    sim = Simulation.load(source)
+    if agent not in (None, sim.agent.name):
+        raise SettingError(
+            f"{source} is a run of {sim.agent.name}, and cannot go on as {agent}. Leave out --agent."
+        )
+    sim.set(**settings)
+    return sim

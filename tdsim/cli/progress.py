@@ -1,0 +1,56 @@
+"""A progress bar on standard error, shown only in a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tdsim.engine.simulation import Simulation
+
+
+@contextmanager
+def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with how much is done."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns: list[Any] = [
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,.0f} of {task.total:,.0f}"),
+        progress.TimeRemainingColumn(),
+    ]
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def learn(
+    sim: "Simulation", steps: int | None, episodes: int | None, log: Callable[[Any], None] | None = None
+) -> bool:
+    """Run on behind a progress bar, giving `log` each batch of moves. Return False if Ctrl+C cut it short."""
+    first_step, first_episode = sim.steps, sim.episodes
+    by_steps = episodes is None
+
+    def left() -> tuple[int | None, int | None]:
+        return (
+            None if steps is None else steps - (sim.steps - first_step),
+            None if episodes is None else episodes - (sim.episodes - first_episode),
+        )
+
+    with progress_bar("Steps" if by_steps else "Episodes", (steps if by_steps else episodes) or 0) as show:
+        try:
+            batches = sim.moves(steps, episodes) if log else None
+            while 0 not in left() and not sim.divergence:
+                if log and batches:
+                    log(next(batches))
+                else:
+                    sim.run(*left(), seconds=0.1)
+                show(sim.steps - first_step if by_steps else sim.episodes - first_episode)
+        except KeyboardInterrupt:
+            return False
+    return True
