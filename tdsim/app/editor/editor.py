@@ -47,9 +47,13 @@ class Editor:
         offered = {swatch.tile.character: swatch.tile for swatch in swatches(self.level)}
         return offered.get(self._character, self.level.tiles[WALL])
 
+    def take_up(self, tool: str) -> None:
+        self.release()
+        self.tool = tool
+
     def choose(self, character: str) -> None:
         self._character = character
-        if self.tool in ("erase", "pick", "move", "wind"):
+        if not TOOLS[self.tool].paints and not self.stroke:
             self.tool = "brush"
 
     def apply(self, level: Level, label: str, shift: Shift = (0, 0)) -> None:
@@ -96,7 +100,7 @@ class Editor:
             self.choose(self.level.tiles[int(self.level.cells[cell])].character)
             return
         level, tile = self.level, FLOOR
-        if not reverse and self.tool not in ("erase", "move", "wind"):
+        if not reverse and TOOLS[self.tool].paints:
             level = self._with_brush()
             tile = edits.index_of(level, self.brush.character)
         width = self.width if TOOLS[self.tool].wide else 1

@@ -33,24 +33,25 @@ class Tool(NamedTuple):
     help: str
     apply: Callable[[Stroke], Level]
     wide: bool = False  # it follows the brush's width
+    paints: bool = True  # it uses the chosen tile
 
 
-def _block(cells: Integers, one: Cell, other: Cell, stroke: Stroke, tile: int) -> None:
+def _block(cells: Integers, one: Cell, other: Cell, stroke: Stroke) -> None:
     """Paint the rectangle with these corners, grown to the brush's width."""
     back, ahead = (stroke.width - 1) // 2, stroke.width // 2 + 1
     spans = (
         slice(max(0, min(pair) - back), max(0, max(pair) + ahead)) for pair in zip(one, other, strict=True)
     )
-    cells[tuple(spans)] = tile
+    cells[tuple(spans)] = stroke.tile
 
 
-def _segment(level: Level, one: Cell, other: Cell, stroke: Stroke, tile: int) -> Level:
+def _segment(level: Level, one: Cell, stroke: Stroke) -> Level:
     """A line whose cells meet side to side, so that a wall also stops diagonal moves."""
-    cells = level.cells.copy()
+    cells, other = level.cells.copy(), stroke.end
     steps = max(abs(other[0] - one[0]), abs(other[1] - one[1]))
     last = one
     for row, column in np.rint(np.linspace(one, other, steps + 1)).astype(int).tolist():
-        _block(cells, (last[0], column), (row, column), stroke, tile)
+        _block(cells, (last[0], column), (row, column), stroke)
         last = row, column
     return with_cells(level, cells)
 
@@ -59,7 +60,7 @@ def _rectangle(stroke: Stroke, filled: bool) -> Level:
     cells, start, end = stroke.before.cells.copy(), stroke.start, stroke.end
     corners = (start[0], end[1]), (end[0], start[1])
     for one, other in [(start, end)] if filled else [(a, b) for a in (start, end) for b in corners]:
-        _block(cells, one, other, stroke, stroke.tile)
+        _block(cells, one, other, stroke)
     return with_cells(stroke.before, cells)
 
 
@@ -87,26 +88,20 @@ def _blow(stroke: Stroke) -> Level:
     return with_rules(stroke.before, wind=wind.tolist())
 
 
+def _brush(stroke: Stroke) -> Level:
+    return _segment(stroke.level, stroke.previous, stroke)
+
+
 TOOLS = {
-    "brush": Tool(
-        "Brush",
-        "Drag to paint. The right button erases",
-        lambda s: _segment(s.level, s.previous, s.end, s, s.tile),
-        wide=True,
-    ),
+    "brush": Tool("Brush", "Drag to paint. The right button erases", _brush, wide=True),
     "line": Tool(
-        "Line",
-        "Drag from one end to the other",
-        lambda s: _segment(s.before, s.start, s.end, s, s.tile),
-        True,
+        "Line", "Drag from one end to the other", lambda s: _segment(s.before, s.start, s), wide=True
     ),
     "rectangle": Tool("Frame", "Drag the outline of a rectangle", lambda s: _rectangle(s, False), wide=True),
     "block": Tool("Block", "Drag a filled rectangle", lambda s: _rectangle(s, True)),
     "fill": Tool("Fill", "Click to paint all the cells of one kind that join up", _fill),
-    "erase": Tool(
-        "Erase", "Drag to paint floor", lambda s: _segment(s.level, s.previous, s.end, s, FLOOR), True
-    ),
-    "move": Tool("Move", "Drag a start, a goal or any other cell to a new place", _move),
-    "pick": Tool("Pick", "Click a cell to paint with its tile", lambda s: s.before),
-    "wind": Tool("Wind", "Click or drag across columns for more wind. The right button takes it away", _blow),
+    "erase": Tool("Erase", "Drag to paint floor", _brush, wide=True, paints=False),
+    "move": Tool("Move", "Drag a start, a goal or any other cell to a new place", _move, paints=False),
+    "pick": Tool("Pick", "Click a cell to paint with its tile", lambda s: s.before, paints=False),
+    "wind": Tool("Wind", "Click columns for more wind. The right button takes it away", _blow, paints=False),
 }

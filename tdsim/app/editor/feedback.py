@@ -1,0 +1,94 @@
+"""Keeping a survey of the level up to date in the background, and what to show of it meanwhile."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdsim.app import numbers
+from tdsim.app.editor.survey import Remark, Survey, gamma_of, survey
+from tdsim.app.jobs import Jobs
+from tdsim.app.overlays.policy import greedy_path
+from tdsim.app.palette import Colour
+from tdsim.app.subject import Highlight, Subject
+from tdsim.world.level import Level
+
+_WHILE_DRAWING = 10_000  # cells: a larger level is solved once the stroke is over
+_MOST_MARKS = 200
+_LONGEST_PATH = 20_000
+
+
+class Feedback:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._asked: Level | None = None
+        self._survey: Survey | None = None
+        self._path = np.zeros((0, 3), np.intp)
+        self._subject: Subject | None = None
+
+    def follow(self, level: Level, drawing: bool) -> None:
+        """Call every frame. A survey is never abandoned, so that results keep coming during a drag."""
+        working = any(job.key is self for job in self._jobs.running)
+        if level is not self._asked and not working and not (drawing and level.cells.size > _WHILE_DRAWING):
+            self._asked = level
+            self._jobs.start(lambda _: _work(level), self._take, key=self)
+
+    def is_current(self, level: Level) -> bool:
+        return self._survey is not None and self._survey.level is level
+
+    def subject(self, level: Level) -> Subject:
+        """The level with its optimal values and path: the latest known, while newer ones are on their way."""
+        if not self._subject or self._subject.level is not level:
+            found = self._latest(level)
+            self._subject = Subject.of_level(level)
+            if found and found.solution:
+                self._subject = replace(_solved(found), level=level)
+                self._subject.kept["path"] = self._path
+        return self._subject
+
+    def remarks(self, level: Level) -> list[Remark]:
+        found = self._latest(level)
+        return found.remarks if found else []
+
+    def highlights(self, level: Level, colour: Colour) -> list[Highlight]:
+        return [
+            Highlight(state, None, colour, "" if number else remark.tag)
+            for remark in self.remarks(level)
+            for number, state in enumerate(remark.states[:_MOST_MARKS].tolist())
+        ]
+
+    def status(self, level: Level) -> str:
+        """One line on the level."""
+        found = self._latest(level)
+        if not found or (found.level is not level and level.cells.size > _WHILE_DRAWING):
+            return "Solving…"
+        if found.remarks or not found.solution:
+            return "  ".join(remark.text for remark in found.remarks)
+        value, gamma = (
+            numbers.general(found.solution.start_value, 4),
+            numbers.general(gamma_of(found.level), 6),
+        )
+        line = f"Best return {value} at γ = {gamma}"
+        if not found.level.episodic:
+            return f"{line}. No goal, so the task never ends"
+        if len(self._path) and found.level.tile_at(self._path[-1, 1]).terminal:
+            return f"{line}, by a path of {len(self._path):,} move{'s' * (len(self._path) > 1)}"
+        return line
+
+    def _latest(self, level: Level) -> Survey | None:
+        found = self._survey
+        return (
+            found if found and (found.level.shape, found.level.moves) == (level.shape, level.moves) else None
+        )
+
+    def _take(self, result: tuple[Survey, list[tuple[int, int, int]]]) -> None:
+        self._survey, self._path, self._subject = result[0], np.array(result[1], np.intp), None
+
+
+def _solved(found: Survey) -> Subject:
+    assert found.solution
+    return Subject.of_level(found.level, found.solution.q, found.solution.v)
+
+
+def _work(level: Level) -> tuple[Survey, list[tuple[int, int, int]]]:
+    found = survey(level)
+    return found, greedy_path(_solved(found), _LONGEST_PATH) if found.solution else []

@@ -1,0 +1,58 @@
+"""A control for each key of the level format, derived from the key's declaration."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, get_args, get_origin
+
+from pygame import Rect
+
+from tdsim.app.editor.edits import as_text, from_text
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.controls import TOGGLE, entry, toggle
+from tdsim.ui.menus import Item, dropdown
+from tdsim.world.rules import Keys
+
+LINE = 28  # the height of a row
+
+
+def labelled(ui: Canvas, area: Rect, label: str) -> Rect:
+    """Cut a row off `area`, write its label, and return the room beside that."""
+    row = ui.top(area, LINE, 6)
+    ui.text(label, ui.left(row, 88, 4), ui.theme.muted, 12)
+    return row
+
+
+def paint_key(
+    ui: Canvas,
+    area: Rect,
+    keys: Keys,
+    name: str,
+    change: Callable[..., object],
+    hint: str = "",
+    items: Sequence[Item] = (),
+) -> None:
+    """`change` gets the new value as a keyword. `hint` says what leaving it blank means."""
+    field, value = type(keys).model_fields[name], getattr(keys, name)
+    title, tip = field.title or name, field.description or ""
+
+    def choose(new: Any) -> None:
+        change(**{name: new})
+
+    if isinstance(value, bool):
+        toggle(ui, ui.top(area, TOGGLE, 2), title, value, choose, tip)
+        return
+    if get_origin(field.annotation) is Literal:
+        items = items or [Item(word, word.capitalize()) for word in get_args(field.annotation)]
+    row = labelled(ui, area, title)
+    if items:
+        dropdown(ui, row, title, items, value, choose, tip)
+    else:
+        name_on_screen = f"{type(keys).__name__} {name}"
+        entry(
+            ui,
+            row,
+            name_on_screen,
+            as_text(value),
+            lambda typed: choose(from_text(type(keys), name, typed)),
+            tip,
+            hint=hint,
+        )

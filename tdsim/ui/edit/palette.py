@@ -1,0 +1,108 @@
+"""The left panel: tools, tiles, and the keys of the tile in hand."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from tdsim.app.editor import edits
+from tdsim.app.editor.editor import Editor
+from tdsim.app.editor.swatches import Swatch, swatches
+from tdsim.app.editor.tools import TOOLS
+from tdsim.app.palette import Theme
+from tdsim.app.subject import Subject
+from tdsim.ui.canvas import SMALL, Canvas
+from tdsim.ui.controls import button, card, heading, scrolling
+from tdsim.ui.dialogs import Dialog, Field, Form
+from tdsim.ui.edit.key_rows import LINE, labelled, paint_key
+from tdsim.ui.keys import tip_of
+from tdsim.ui.menus import Item, dropdown
+from tdsim.ui.pictures import picture
+from tdsim.world.level import Level, Stage
+from tdsim.world.rules import BUILTIN_TILES, Tile
+
+_ACROSS = 3
+_WIDTHS = [Item(width, "1 cell" if width == 1 else f"{width} cells") for width in (1, 2, 3, 5, 10, 25, 50)]
+
+
+def paint_palette(ui: Canvas, rect: Rect, editor: Editor, ask: Callable[[Dialog], object]) -> None:
+    with scrolling(ui, card(ui, rect), "palette") as area:
+        heading(ui, area, "Tools")
+        for place, (name, tool) in zip(_places(ui, area, len(TOOLS), LINE), TOOLS.items(), strict=True):
+            button(ui, place, tool.title, f"tool-{name}", tool.help, primary=name == editor.tool, size=12)
+        if max(editor.level.shape) > 24 or editor.width > 1:
+            change = partial(setattr, editor, "width")
+            dropdown(ui, labelled(ui, area, "Width"), "Width", _WIDTHS, editor.width, change, "Of the brush")
+        ui.top(area, 8)
+        heading(ui, area, "Tiles")
+        offered, brush = swatches(editor.level), editor.brush
+        for number, place in enumerate(_places(ui, area, len(offered), 58)):
+            if place.colliderect(ui.surface.get_clip()):
+                _paint_swatch(ui, place, offered[number], number + 1, offered[number].tile == brush, editor)
+        new = partial(ask, _new_tile_form(editor))
+        button(ui, ui.top(area, 24, 10), "New tile…", new, "Add a tile of your own", size=12)
+        _paint_brush_keys(ui, area, editor, offered)
+
+
+def _places(ui: Canvas, area: Rect, count: int, height: float) -> list[Rect]:
+    rows = [ui.top(area, height, 4) for _ in range(0, count, _ACROSS)]
+    return [place for row in rows for place in ui.columns(row, _ACROSS, 4)][:count]
+
+
+def _paint_swatch(ui: Canvas, rect: Rect, swatch: Swatch, number: int, chosen: bool, editor: Editor) -> None:
+    theme, tile = ui.theme, swatch.tile
+    tip = tip_of(f"tile-{number}", f"{swatch.title}: {tile.character} in the file")
+    lit = ui.region(swatch.title, rect, tip, click=partial(editor.choose, tile.character))
+    if chosen or lit:
+        ui.box(rect, theme.panel, 6, theme.accent if chosen else theme.hover)
+    inside = ui.inset(rect, 2, 4)
+    image = _picture(tile, ui.px(34), theme)
+    ui.surface.blit(image, image.get_rect(center=(frame := ui.top(inside, 34, 1)).center))
+    if tile.kind == "floor" and tile not in BUILTIN_TILES:
+        ui.text(tile.character, frame, theme.chance, anchor="center", bold=True)
+    ui.text(swatch.title, inside, theme.text if chosen else theme.muted, SMALL, "center")
+
+
+@lru_cache(maxsize=128)
+def _picture(tile: Tile, side: int, theme: Theme) -> pygame.Surface:
+    alone = Level((Stage(0, np.zeros((1, 1), np.uint16)),), tiles=(tile,))
+    return picture(Subject.of_level(alone), (side, side), theme=theme)
+
+
+def _paint_brush_keys(ui: Canvas, area: Rect, editor: Editor, offered: list[Swatch]) -> None:
+    level, tile = editor.level, editor.brush
+    key = partial(paint_key, ui, area, tile, change=editor.set_brush_keys)
+    heading(ui, area, next(swatch.title for swatch in offered if swatch.tile == tile) + " tile")
+    key("label", hint=tile.kind)
+    if not tile.wall:
+        places = [Item(t.character, f"{title} ({t.character})") for t, title in offered if not t.wall]
+        key("reward", hint="step reward")
+        key("reward_sd")
+        key("send_to", items=[Item(None, "Nowhere"), *places])
+        key("when")
+        key("terminal")
+        key("start")
+    key("wall")
+    if tile in level.tiles and tile not in BUILTIN_TILES:
+        builtin = edits.index_of(level, tile.character) < len(BUILTIN_TILES)
+        label, tip = (
+            ("Reset tile", "Back to its usual meaning") if builtin else ("Remove tile", "Leaves floor")
+        )
+        ui.top(area, 4)
+        button(
+            ui,
+            ui.top(area, 24),
+            label,
+            lambda: editor.apply(edits.without_tile(level, tile.character), label),
+            tip,
+            size=12,
+        )
+
+
+def _new_tile_form(editor: Editor) -> Form:
+    character = Field(
+        "character", "Character", edits.free_character(editor.level), "It stands for the tile in the file."
+    )
+    return Form("New tile", [character], lambda values: editor.add_tile(values["character"].strip()), "Add")
