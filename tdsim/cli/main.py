@@ -54,7 +54,7 @@ def _run(name: str, words: list[str]) -> None:
 
     # A Windows pipe or an ASCII locale cannot take arrows and Greek letters as they are.
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="replace")
+        getattr(stream, "reconfigure", dict)(encoding="utf-8")
     module = name.replace("-", "_")
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     command = getattr(import_module(f"tdsim.cli.{module}"), module)

@@ -42,15 +42,20 @@ def learn(
             None if episodes is None else episodes - (sim.episodes - first_episode),
         )
 
-    with progress_bar("Steps" if by_steps else "Episodes", (steps if by_steps else episodes) or 0) as show:
-        try:
-            batches = sim.moves(steps, episodes) if log else None
-            while 0 not in left() and not sim.divergence:
-                if log and batches:
+    from tdsim.engine.interrupts import held_interrupt
+
+    total, batches = (steps if by_steps else episodes) or 0, sim.moves(steps, episodes)
+    try:
+        with (
+            held_interrupt() as interrupted,
+            progress_bar("Steps" if by_steps else "Episodes", total) as show,
+        ):
+            while 0 not in left() and not sim.divergence and not interrupted():
+                if log:
                     log(next(batches))
                 else:
                     sim.run(*left(), seconds=0.1)
                 show(sim.steps - first_step if by_steps else sim.episodes - first_episode)
-        except KeyboardInterrupt:
-            return False
+    except KeyboardInterrupt:
+        return False
     return True

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
+import numpy as np
+
 from tdsim.agents.agent import Agent
 from tdsim.core.arrays import Array, Floats, Integers
 from tdsim.core.errors import RunError, SettingError, unknown
@@ -152,11 +154,11 @@ class Simulation(Readings):
 
     def _reaches_optimum(self) -> bool:
         """At γ = 1 arrows that are each optimal can still go round for ever."""
-        from tdsim.world.solver import greedy_return, solve
+        from tdsim.world.solver import solve
 
         if self.settings.gamma < 1:
             return True
-        reached, best = greedy_return(self.level, self.q, 1.0), solve(self.level, 1.0).start_value
+        reached, best = self.greedy_return(), solve(self.level, 1.0).start_value
         return reached is not None and math.isclose(reached, best, rel_tol=1e-7, abs_tol=1e-9)
 
     @contextmanager
@@ -341,6 +343,13 @@ class Simulation(Readings):
     def truth(self) -> "Solution":
         """The exact values that this agent, with these settings, converges to."""
         return truth_for(self.level, self.agent, self.settings)
+
+    def greedy_return(self) -> float | None:
+        """The exact expected return of following the arrows from the start. None if it is unbounded."""
+        from tdsim.world.solver import greedy_return
+
+        arrows = self.arrows_of(np.arange(self.level.cells.size))
+        return greedy_return(self.level, arrows.astype(float), self.settings.gamma)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a scenario: the level, agent, settings, history and learned state."""
