@@ -11,6 +11,8 @@ _HOMES = {
     "Level": "tdsim.world.level",
     "Simulation": "tdsim.engine.simulation",
     "TdsimError": "tdsim.core.errors",
+    "export": "tdsim.ui.export.request",
+    "picture": "tdsim.ui.export.request",
     "load_level": "tdsim.world.loading",
     "solve": "tdsim.world.solver",
 }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tdsim.engine.steps import Step
     from tdsim.world.solver import Solution
 
-Reader = Callable[[Integers], Array]  # states -> a fresh array with a row for each
+Reader = Callable[[Integers], Array]  # states, in order -> a fresh array with a row for each
 
 _TIED = 1e-9  # solved values that differ by less than this share differ only by rounding
 
@@ -68,7 +68,7 @@ class Subject:
         if truth and truth.q.shape != (level.cells.size, len(level.moves)):  # solved before a resize
             truth = None
         readers = values.q_of, values.v_of, values.arrows_of
-        traces_of = sim.traces_of if sim.agent.has_traces else None
+        traces_of = _traces_used(sim, step) if sim.agent.has_traces else None
         visits_of = None if sim.agent.sweeps else sim.visits_of
         return cls(
             level, sim.agent.learns, *readers, traces_of, visits_of, truth, sim, step, update, progress
@@ -107,6 +107,24 @@ class Subject:
 def row_max(values: Array) -> Array:
     """The largest in each row: several times faster than `max(axis=1)` on rows this short."""
     return values if values.ndim == 1 else reduce(np.fmax, values.T)
+
+
+def _traces_used(sim: "Simulation", step: "Step | None") -> Reader:
+    """The traces. An episode's end clears them just as they matter most, so then show those that it used."""
+    ended = step and (step.terminated or step.truncated) and step.updates
+    if not (step and ended and sim.settings.features == "table"):
+        return sim.traces_of
+    changes = step.updates[-1].changes
+
+    def read(states: Integers) -> Floats:
+        z = sim.traces_of(states)
+        places = np.searchsorted(states, [change.feature for change in changes]).tolist()
+        for place, change in zip(places, changes, strict=True):
+            if place < len(states) and states[place] == change.feature:
+                z.reshape(len(z), -1)[place, change.action or 0] = change.z
+        return z
+
+    return read
 
 
 def _best(q: Floats) -> Flags:

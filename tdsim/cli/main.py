@@ -13,6 +13,7 @@ from tdsim.core.errors import TdsimError
 COMMANDS = {
     "watch": "Open the window on a level or a scenario (the default).",
     "train": "Learn with no window, and print what was learned.",
+    "render": "Write a picture, a film or a table of a run, with no display.",
     "solve": "Print a level's exact values.",
     "levels": "List the built-in levels.",
     "agents": "List the agents.",

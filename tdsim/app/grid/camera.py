@@ -94,7 +94,12 @@ class Camera:
     @property
     def _fitted_cell(self) -> float:
         width, height = self.viewport[2:]
-        return min(max(1, width) / self.shape[1], max(1, height) / (self.shape[0] + self.below))
+        rows, columns = self.shape[0] + self.below, self.shape[1]
+        # The marks on a tiny cell are larger than it, and need room at the edge.
+        spare = (
+            min(10 * self.ui_scale, width / 20) if min(width / columns, height / rows) < WHOLE_PIXELS else 0
+        )
+        return min(max(1, width - spare) / columns, max(1, height - spare) / rows)
 
     def _pin(self, row: float, column: float, position: Point) -> None:
         self._settle()

@@ -140,6 +140,15 @@ def clipped(outline: Floats, normal: ArrayLike, limit: float) -> Floats:
     return np.array(kept + kept[:1]).reshape(-1, 2)
 
 
+def dashes(line: ArrayLike, period: float) -> Floats:
+    """(n, 3, 2) a line broken into dashes that begin about `period` apart."""
+    points = np.asarray(line, float)
+    along = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    count = max(1, round(along[-1] / period))
+    marks = (np.arange(count)[:, None] + (0, 0.22, 0.45)) * along[-1] / count
+    return np.stack([np.interp(marks, along, axis) for axis in points.T], axis=-1)
+
+
 def pointing(points: ArrayLike, dx: float, dy: float) -> Floats:
     """Turn points that were drawn facing right to face along (dx, dy)."""
     angle = np.arctan2(dy, dx)

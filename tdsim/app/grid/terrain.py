@@ -25,6 +25,7 @@ from tdsim.world.level import Level
 from tdsim.world.rules import Tile
 
 _LANDMARKS = 24  # a tile with no more cells than this is marked however small the cells are
+_FEW_STARTS = 6  # more than these get a dot each, not a letter
 _TAGS = 30  # the size of cell from which it can carry a tag
 
 
@@ -68,7 +69,10 @@ def draw_terrain(sheet: Sheet) -> None:
         if tile.character in targets:
             sheet.stamp(_tag(pen, tile.character, sheet.theme.chance, (1, -1)), states)
         if tile.start:
-            sheet.stamp(_tag(pen, "S", sheet.theme.text, (-1, -1)), states)
+            many = level.counts[index] > _FEW_STARTS
+            sheet.stamp(
+                _tag(pen, "" if many else "S", sheet.theme.text, (-1, -1)), states, 0.6 if many else 1
+            )
 
 
 @lru_cache(maxsize=4)
@@ -135,7 +139,7 @@ def _solid_tile(pen: Pen, tile: Tile) -> Glyph:
             shapes.append(Shape(stripe, mix(theme.panel, colour, 0.28)))
     elif tile.kind == "pit":
         shapes += [
-            Shape(circle(0.41), mix(theme.background, colour, 0.04)),
+            Shape(circle(0.41), min(theme.background, mix(theme.panel, colour, 0.3), key=sum)),
             Shape(circle(0.41), colour, 1, line),
         ]
     elif tile.kind == "teleport":
@@ -175,9 +179,10 @@ def _open_tile(pen: Pen, tile: Tile) -> Glyph:
 @lru_cache(maxsize=128)
 def _tag(pen: Pen, text: str, colour: Colour, corner: tuple[int, int]) -> Glyph:
     """A badge, or a dot where that would not fit."""
-    if pen.room >= max(_TAGS, len(text) * SMALLEST_TEXT):
+    if text and pen.room >= max(_TAGS, len(text) * SMALLEST_TEXT):
         return badge(pen, text, colour, corner)
-    return Glyph([Shape(circle(0.12, 0.28 * corner[0], 0.28 * corner[1]), colour)])
+    radius = pen.at_least(0.035, 2.5)
+    return Glyph([Shape(circle(radius, *np.multiply(corner, 0.42 - radius)), colour)])
 
 
 def _draw_wind(sheet: Sheet) -> None:

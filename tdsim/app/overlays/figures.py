@@ -10,7 +10,7 @@ from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import Colour, mix
 from tdsim.app.subject import row_max
-from tdsim.core.arrays import Flags, Integers
+from tdsim.core.arrays import Integers
 
 
 def _draw_numbers(sheet: Sheet) -> None:
@@ -20,8 +20,8 @@ def _draw_numbers(sheet: Sheet) -> None:
     places = sheet.places(sheet.states[sheet.live])
     if sheet.wedge_text:
         places = (places[:, None] + wedges.anchors(sheet.pen.moves)).reshape(-1, 2)
-        strong = (values == row_max(values)[:, None]) & (values != 0)
-        across = 0.37 if len(sheet.pen.moves) <= 4 else 0.27
+        emphasis = 1 + (values == row_max(values)[:, None])
+        across = 0.36 if len(sheet.pen.moves) <= 4 else 0.27
     else:
         if values.ndim == 2:  # no room for each wedge's number: show the one that matters
             telling = (np.abs(values) if sheet.heat.ordinary is None else values).argmax(axis=1)
@@ -29,11 +29,11 @@ def _draw_numbers(sheet: Sheet) -> None:
         run = sheet.subject.moving_run
         centre_taken = "arrows" in sheet.layers or sheet.states[sheet.live] == (run.state if run else -1)
         places[:, 1] += np.where(centre_taken, 0.45 - size * 0.7, 0)
-        strong, across = values != 0, 0.92
+        emphasis, across = np.full(values.shape, 2), 0.8
     texts = list(map(sheet.heat.write, values.ravel().tolist()))
-    if size * 3.1 > across:
+    if size * 3.15 > across:
         texts = list(map(_tightened, texts, values.ravel().tolist()))
-    inks = _inks(sheet, colours.ravel(), strong.ravel())
+    inks = _inks(sheet, colours.ravel(), (emphasis * (values != 0)).ravel())
     # The rare long ones, such as −1e300, are set smaller.
     long = np.array(list(map(len, texts))) > 5
     for chosen, shrink in ((~long, 1.0), (long, min(1.0, across / (size * 6.5 * CHARACTER_WIDTH)))):
@@ -49,12 +49,12 @@ def _tightened(text: str, value: float) -> str:
     return text.replace("0.", ".") if abs(value) < 0.995 else numbers.fixed(value, int(abs(value) < 9.95))
 
 
-def _inks(sheet: Sheet, backgrounds: Integers, strong: Flags) -> list[Colour]:
-    """Dark on light and light on dark; the best action's number stands out."""
+def _inks(sheet: Sheet, backgrounds: Integers, emphasis: Integers) -> list[Colour]:
+    """Dark on light and light on dark; the best action's number stands out, and an exact 0 stands back."""
     light = unpacked(backgrounds) @ np.array([0.3, 0.59, 0.11]) > 135
     pale, deep = sorted((sheet.theme.text, sheet.theme.panel), key=sum, reverse=True)
-    inks = [mix(pale, deep, 0.17), pale, mix(deep, pale, 0.2), deep]
-    return [inks[choice] for choice in (2 * light + strong).tolist()]
+    inks = [mix(*pair, fade) for pair in ((pale, deep), (deep, pale)) for fade in (0.5, 0.17, 0)]
+    return [inks[choice] for choice in (3 * light + emphasis).tolist()]
 
 
 def _draw_profile(sheet: Sheet) -> None:

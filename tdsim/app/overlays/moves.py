@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdsim.app.grid.pen import OUTLINES, Pen, arrowhead, badge, dot, outlined
-from tdsim.app.grid.shapes import Glyph, Shape, circle, pointing
+from tdsim.app.grid.shapes import Glyph, Shape, circle, dashes, pointing
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import DARK, Colour
@@ -39,11 +39,10 @@ def _body(pen: Pen, radius: float, facing: tuple[int, int], exploring: bool) -> 
 def _intention(pen: Pen, move: tuple[int, int], colour: Colour) -> Glyph:
     """A dashed arrow for a move that was chosen but not made."""
     reach, line = 0.8 * math.hypot(*move), pen.at_least(0.035, 2)
-    ends = np.linspace(0.16, reach - 0.17, 6).reshape(-1, 2)
-    dashes = [pointing([(start, 0), (end, 0)], move[1], move[0]) for start, end in ends]
+    shaft = dashes(pointing([(0.16, 0), (reach - 0.12, 0)], move[1], move[0]), 4.5 * line)
     head = arrowhead(move[1], move[0], reach, 0.18)
-    rims = [Shape(dash, pen.theme.panel, 0.8, line + 2 / pen.room) for dash in (*dashes, head)]
-    return Glyph([*rims, *(Shape(dash, colour, 1, line) for dash in dashes), Shape(head, colour)])
+    rims = [Shape(dash, pen.theme.panel, 0.8, line + 2 / pen.room) for dash in (*shaft, head)]
+    return Glyph([*rims, *(Shape(dash, colour, 1, line) for dash in shaft), Shape(head, colour)])
 
 
 def _draw_chance(sheet: Sheet, step: "Step", start: Floats, end: Floats) -> None:

@@ -9,11 +9,12 @@ from tdsim.app.grid.shapes import Glyph, Shape, circle
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.grid.wedges import STAY_RADIUS
 from tdsim.app.overlays.overlay import Layer
-from tdsim.app.palette import mix
+from tdsim.app.palette import Colour, mix
 from tdsim.app.subject import Subject
 from tdsim.core.arrays import Flags, Integers
 
 _MOST_ARROWS = 14_000  # more than these are a texture, and would take most of a frame
+_AROUND_NUMBER = 0.225  # the arrows' reach when the middle of a cell holds the value of staying put
 _LIVE_PATH = 1000  # the longest path followed afresh in every frame
 
 
@@ -24,49 +25,48 @@ def _bits(actions: Flags) -> Integers:
 def _reach(sheet: Sheet) -> float:
     """How far from a cell's centre its arrows may go."""
     if sheet.wedge_text:
-        return 0.125 if len(sheet.pen.moves) <= 8 else 0.225
-    return (
-        min(0.22, 0.45 - 1.15 * sheet.cell_text + 0.04)
-        if sheet.cell_text
-        else min(0.42, sheet.pen.at_least(0.24, 7))
-    )
+        return _AROUND_NUMBER if (0, 0) in sheet.pen.moves else 0.125
+    if sheet.cell_text:
+        return min(0.2, 0.49 - 1.15 * sheet.cell_text)
+    return min(0.42, sheet.pen.at_least(0.24, 7))
+
+
+def _head(pen: Pen, action: int, reach: float, alone: bool, ink: Colour, opacity: float) -> list[Shape]:
+    d_row, d_column = pen.moves[action]
+    if not (d_row or d_column):
+        radius = STAY_RADIUS if reach == _AROUND_NUMBER else reach * (0.45 if alone else 0.2)
+        return [Shape(circle(radius), ink, opacity, pen.at_least(0.015, 1.3))]
+    if reach == _AROUND_NUMBER:
+        head = arrowhead(d_column, d_row, reach, reach * 0.4)
+    elif alone:
+        head = arrowhead(d_column, d_row, reach * 0.85, reach * 1.45)
+    else:
+        head = arrowhead(d_column, d_row, reach, reach * (0.62 if len(pen.moves) <= 4 else 0.48))
+    rim = Shape(np.concatenate([head, head[:1]]), pen.theme.panel, 0.4, 2 / pen.room)
+    return [rim] * (pen.room >= OUTLINES and ink == pen.theme.text and opacity == 1) + [
+        Shape(head, ink, opacity)
+    ]
 
 
 @lru_cache(maxsize=1024)
-def _arrows(pen: Pen, chosen: int, reach: float, wrong: int = 0) -> Glyph:
+def _arrows(pen: Pen, chosen: int, reach: float, wrong: bool = False) -> Glyph:
     """One large head for a clear choice; for a tie, small ones that stand apart; faint if all are tied."""
     theme = pen.theme
     actions = [action for action in range(len(pen.moves)) if chosen >> action & 1]
     undecided = len(actions) == len(pen.moves)
-    if undecided and (pen.room < OUTLINES or len(actions) > 4):
-        return Glyph([Shape(circle(pen.at_least(0.02, 0.9)), theme.text, 0.4)] if reach != 0.225 else [])
-    around_number = reach == 0.225  # the middle holds the value of staying put
-    shapes = []
-    if wrong:
-        disc = circle(reach * 1.12)
-        shapes += [
-            Shape(disc, theme.panel, 0 if around_number else 0.85),
-            Shape(disc, theme.error, 1, 1.3 / pen.room),
-        ]
+    if undecided and (reach * pen.room < 10 or len(actions) > 4):
+        return Glyph(
+            [] if reach == _AROUND_NUMBER else [Shape(circle(pen.at_least(0.02, 1)), theme.text, 0.4)]
+        )
+    shapes, ink = [], theme.text
+    if wrong and reach == _AROUND_NUMBER:
+        ink = theme.error
+    elif wrong:
+        disc = circle(reach * 1.1)
+        shapes, ink = [Shape(disc, theme.panel, 1, 3 / pen.room), Shape(disc, theme.error)], theme.panel
+        reach *= 0.85
     for action in actions:
-        d_row, d_column = pen.moves[action]
-        ink = theme.error if wrong >> action & 1 else theme.text
-        if not (d_row or d_column):
-            ring = circle(STAY_RADIUS if around_number else reach * (0.45 if len(actions) == 1 else 0.2))
-            shapes.append(Shape(ring, ink, 1, pen.at_least(0.015, 1.3)))
-            continue
-        if len(actions) == 1 and not around_number:
-            head = arrowhead(d_column, d_row, reach * 0.85, reach * 1.45)
-        else:
-            head = arrowhead(
-                d_column,
-                d_row,
-                reach,
-                reach * (0.36 if around_number else 0.62 if len(pen.moves) <= 4 else 0.48),
-            )
-        if pen.room >= OUTLINES and not undecided:
-            shapes.append(Shape(np.concatenate([head, head[:1]]), theme.panel, 0.45, 2 / pen.room))
-        shapes.append(Shape(head, ink, 0.3 if undecided else 1))
+        shapes += _head(pen, action, reach, len(actions) == 1, ink, 0.3 if undecided else 1)
     return Glyph(shapes)
 
 
@@ -88,13 +88,7 @@ def _draw_wrong(sheet: Sheet) -> None:
     wrong = chosen & ~_bits(truth.greedy.take(sheet.states, axis=0))
     shown = sheet.live & (wrong > 0) & (chosen != (1 << len(pen.moves)) - 1)  # no choice is not a wrong one
     if _room_for_arrows(sheet):
-        shift = len(pen.moves)
-        codes = (chosen << shift | wrong)[shown]
-        sheet.stamp_each(
-            lambda code: _arrows(pen, code >> shift, reach, code & (1 << shift) - 1),
-            codes,
-            sheet.states[shown],
-        )
+        sheet.stamp_each(lambda code: _arrows(pen, code, reach, True), chosen[shown], sheet.states[shown])
     else:
         sheet.tint(sheet.theme.error, shown * 0.8)
     sheet.key("wrong arrow", sheet.theme.error)

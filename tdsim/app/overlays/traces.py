@@ -9,6 +9,7 @@ from tdsim.app.grid.scales import Scale
 from tdsim.app.grid.shapes import Glyph, Shape
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
+from tdsim.app.subject import row_max
 
 _SCALE = Scale(1.0, 1.0, signed=False)
 
@@ -29,7 +30,8 @@ def _draw(sheet: Sheet) -> None:
     if pen.room < OUTLINES:
         sheet.tint(theme.trace_ramp[-1], sheet.traces, _SCALE.position)
         return
-    strength = _SCALE.position(sheet.traces).reshape(len(sheet.states), -1) * sheet.live[:, None]
+    z = sheet.traces if sheet.colours.shape[1] > 1 else row_max(sheet.traces)
+    strength = _SCALE.position(z).reshape(len(sheet.states), -1) * sheet.live[:, None]
     for action, column in enumerate(strength.T):
         lit = np.flatnonzero(column > 0.03)
         sheet.stamp_fading(

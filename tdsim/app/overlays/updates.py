@@ -5,10 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from tdsim.app.grid.pen import OUTLINES, Pen, badge, outlined
-from tdsim.app.grid.shapes import Glyph, Shape, circle, pointing
+from tdsim.app.grid.pen import OUTLINES, Pen, badge, dot, outlined
+from tdsim.app.grid.shapes import Glyph, Shape, dashes, pointing
 from tdsim.app.grid.sheet import Sheet
-from tdsim.app.grid.wedges import anchors
 from tdsim.app.overlays.overlay import Layer
 from tdsim.core.tape import Source
 
@@ -18,11 +17,13 @@ _NUMBERED = 16  # the longest window whose moves are numbered
 
 @lru_cache(maxsize=32)
 def _spark(pen: Pen, action: int | None) -> Glyph:
-    """An imagined update: a ring with no filling, so that it differs from a real one in shape too."""
-    x, y = anchors(pen.moves)[action] if action is not None and pen.room >= OUTLINES else (0, 0)
-    radius, line = pen.at_least(0.15, 3), pen.at_least(0.02, 1.4)
-    arcs = np.array_split(circle(radius, x * 0.95, y * 0.9)[:-1], 6)
-    return Glyph([Shape(arc[:-2], pen.theme.planning, 1, line) for arc in arcs])
+    """An imagined update has a broken outline, so that it differs from a real one in shape too."""
+    line = pen.at_least(0.022, 1.6)
+    if pen.room < OUTLINES:
+        return dot(pen.at_least(0.35, 2), pen.theme.planning)
+    return Glyph(
+        [Shape(dash, pen.theme.planning, 1, line) for dash in dashes(pen.edge(action, line), 4.5 * line)]
+    )
 
 
 def _draw_flashes(sheet: Sheet) -> None:

@@ -1,0 +1,27 @@
+"""A copy of a run that another thread can replay and run on, leaving the original alone."""
+
+from collections import deque
+from collections.abc import Callable
+
+from tdsim.engine.simulation import Simulation
+
+
+def copy_later(sim: Simulation) -> Callable[[], Simulation]:
+    """Note where the run stands, which is quick. The function returned does the slow part, on any thread."""
+    agent, steps, leader = sim.agent, sim.steps, sim.leader and copy_later(sim.leader)
+    settings = {name: value for name, value in sim.history.settings if agent.accepts(name)}
+    # Events and checkpoints never change, so only what holds them is copied.
+    history = {
+        name: part.copy() if isinstance(part, list | dict | deque) else part
+        for name, part in vars(sim.history).items()
+    }
+
+    def finish() -> Simulation:
+        twin = Simulation(history["level"], agent, leader=leader() if leader else None, **settings)
+        vars(twin.history).update(history)
+        if not steps:  # seeking to where it already is would skip changes made before the first step
+            twin.run(steps=0)
+        twin.seek(steps)
+        return twin
+
+    return finish

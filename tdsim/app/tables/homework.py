@@ -1,0 +1,169 @@
+"""A run's next updates as an exercise. Each row gives all that is needed to work out its own answer."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+
+from tdsim.app import numbers
+from tdsim.core.errors import RunError
+from tdsim.core.settings import SPECS
+from tdsim.core.tape import Role, Source
+from tdsim.engine.simulation import Simulation
+from tdsim.engine.steps import Step, Term, Update
+from tdsim.world.level import Level
+
+Row = dict[str, str | float | None]
+
+ANSWERS = ("Working", "Target", "δ", "New value", "Also changed")
+_DIGITS = 6
+_MOST_CHANGES = 8  # listed in one row
+_LONGEST_WAIT = 200_000  # steps without an update
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -> list[Row]:
+    """Run on for `count` updates, or until the run diverges, and describe each."""
+    rows: list[Row] = []
+    latest = sim.steps
+    while len(rows) < count and not (rows and sim.divergence):
+        report(len(rows) / count)
+        if sim.steps - latest >= _LONGEST_WAIT:
+            if rows:
+                break
+            raise RunError(
+                f"{sim.agent.title} made no update in the next {_LONGEST_WAIT:,} steps. Try a lower step limit."
+            )
+        level, step = sim.level, sim.step()
+        for update in step.updates:
+            if update.source in (Source.REAL, Source.PLANNED) and len(rows) < count:
+                rows.append(_row(len(rows) + 1, sim, level, step, update))
+                latest = sim.steps
+    # A column that this method has no use for is left out.
+    used = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
+    return [{name: row[name] for name in used} for row in rows]
+
+
+def without_answers(rows: list[Row]) -> list[Row]:
+    """The same rows, with the answers left blank."""
+    return [{name: None if name in ANSWERS else entry for name, entry in row.items()} for row in rows]
+
+
+def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update) -> Row:
+    own = [
+        change for change in update.changes if (change.state, change.action) == (update.state, update.action)
+    ]
+    others = [change for change in update.changes if change not in own and change.amount]
+    changed = [
+        f"{f'w[{c.feature}]' if c.state is None else _value(level, c.state, None if c.action is None else c.action)}"
+        f"{f' ({level.actions[c.action]})' if c.state is None and c.action is not None else ''}"
+        f" by {numbers.general(c.amount, _DIGITS, signed=True)}"
+        for c in others[:_MOST_CHANGES]
+    ]
+    if len(others) > _MOST_CHANGES:
+        changed.append(f"and {len(others) - _MOST_CHANGES:,} more")
+    counted = [term for term in update.terms if term.weight]
+    notes = [
+        ("imagined", update.source == Source.PLANNED),
+        (f"table {(update.table or 0) + 1}", update.table is not None),
+    ]
+    return {
+        "Update": number,
+        "Step": step.number,
+        "Move": _move(level, step) if step.action is not None and update.source == Source.REAL else "",
+        "Value": _value(level, update.state, update.action)
+        + "".join(f", {note}" for note, holds in notes if holds),
+        "Old value": update.old,
+        "Given": "; ".join(_given(level, update.terms, sim.agent.sweeps)),
+        "α": None if sim.agent.sweeps else update.alpha,
+        "z": own[0].z if own and sim.agent.has_traces else None,
+        "V − V_old": update.correction or None,
+        "Working": " + ".join(_product(term) for term in counted),
+        "Target": update.target,
+        "δ": update.delta,
+        "New value": update.new,
+        "Also changed": "; ".join(changed),
+    }
+
+
+def _cell(level: Level, state: int) -> str:
+    return "({},{})".format(*divmod(state, level.shape[1]))
+
+
+def _value(level: Level, state: int, action: int | None) -> str:
+    return (
+        f"V{_cell(level, state)}" if action is None else f"Q({_cell(level, state)}, {level.actions[action]})"
+    )
+
+
+def _move(level: Level, step: Step) -> str:
+    move = f"{_cell(level, step.state)} {level.actions[step.action or 0]} to {_cell(level, step.next_state)}"
+    return move + (", the end" if step.terminated else ", cut short" if step.truncated else "")
+
+
+def _given(level: Level, terms: tuple[Term, ...], sweeps: bool) -> Iterator[str]:
+    """The facts that a target is made from, but not its weights or which value a max picks."""
+    competing = any(term.role == Role.CANDIDATE for term in terms)
+    for term in terms:
+        if term.role == Role.BEST and competing:
+            continue
+        depth, state = str(term.depth).translate(_SUBSCRIPTS), term.state or 0
+        name = {
+            Role.REWARD: f"R{depth}",
+            Role.TERMINAL: f"terminal {_cell(level, state)}",
+            Role.BEST: f"max Q({_cell(level, state)}, ·)",
+            Role.BONUS: "√τ",
+            Role.RETURN: f"G{depth}",
+            Role.LEFTOVER: f"G{depth}",
+            Role.REST: "the later terms, discounted",
+        }.get(term.role) or _value(level, state, term.action)
+        branch = "" if term.branch is None else f"{level.actions[term.branch]}: "
+        chance = ""
+        if term.role == Role.EXPECTED or (sweeps and term.role == Role.REWARD):
+            chance = f" with probability {numbers.general(term.probability, _DIGITS)}"
+        yield f"{branch}{name} = {numbers.general(term.value, _DIGITS)}{chance}"
+
+
+def _product(term: Term) -> str:
+    value = numbers.general(term.value, _DIGITS)
+    value = f"({value})" if term.value < 0 else value
+    return value if term.weight == 1 else f"{numbers.general(term.weight, _DIGITS)} × {value}"
+
+
+def as_csv(rows: list[Row]) -> str:
+    """Numbers keep every digit. The byte-order mark makes a spreadsheet read the Greek letters."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return "\ufeff" + text.getvalue()
+
+
+def introduction(sim: Simulation) -> str:
+    """A Markdown heading for the updates that follow the run's present step."""
+    settings = [
+        f"{SPECS[name].label} = {getattr(sim.settings, name)}" for name in sim.agent.shown(sim.settings)
+    ]
+    return (
+        f"# {_plain(sim.agent.title)} on {_plain(sim.level.name)}\n\n"
+        f"{_plain(sim.agent.summary)}\n\n{'; '.join(settings)}.\n\n"
+        f"The updates that follow step {sim.steps:,}. Cells are (row,column), from (0,0) at the top left.\n\n"
+    )
+
+
+def as_markdown(rows: list[Row]) -> str:
+    """A table, with numbers to six significant digits."""
+    lines = [list(rows[0]), ["---"] * len(rows[0])]
+    lines += [
+        [
+            numbers.general(e, _DIGITS) if isinstance(e, float) else "" if e is None else str(e)
+            for e in row.values()
+        ]
+        for row in rows
+    ]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Keep the user's words from being read as Markdown, HTML or mathematics."""
+    return re.sub(r"([\\`*_\[\]<>&|#$~])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,66 @@
+"""What a run has learned, for a spreadsheet or for numpy."""
+
+import csv
+from collections.abc import Callable
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from tdsim.engine.simulation import Simulation
+
+_BATCH = 2000  # rows between reports of progress
+
+
+def write_values_csv(sim: Simulation, path: Path, report: Callable[[float], None]) -> None:
+    """A row for each cell, with every digit of each value. Where the agent cannot stand, values are empty."""
+    level, learns_q = sim.level, sim.agent.learns == "q"
+    traced = [f"z_{action}" for action in level.actions] if learns_q else ["z"]
+    headings = ["state", "row", "column", "tile", "visits", "greedy", "v"]
+    headings += [f"q_{action}" for action in level.actions] + traced * sim.agent.has_traces
+    kinds, traces = [tile.kind for tile in level.tiles], sim.traces if sim.agent.has_traces else None
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(headings)
+        for first in range(0, level.cells.size, _BATCH):
+            report(first / level.cells.size)
+            states = np.arange(first, min(first + _BATCH, level.cells.size))
+            values = np.column_stack(
+                [sim.v_of(states), sim.q_of(states), *([] if traces is None else [traces[states]])]
+            )
+            columns = (
+                states,
+                level.cells.take(states),
+                sim.visits_of(states),
+                level.outcomes.live[states],
+                sim.arrows_of(states),
+                values,
+            )
+            for state, tile, visits, live, arrows, numbers in zip(
+                *(c.tolist() for c in columns), strict=True
+            ):
+                greedy = " ".join(compress(level.actions, arrows))
+                learned = [greedy, *numbers] if live else [""] * (1 + len(numbers))
+                writer.writerow([state, *divmod(state, level.shape[1]), kinds[tile], visits, *learned])
+
+
+def write_values_npz(sim: Simulation, path: Path) -> None:
+    """The arrays of the Python interface, under the same names. It holds no pickle."""
+    level = sim.level
+    with path.open("wb") as file:  # given a name, numpy would add .npz to .NPZ
+        np.savez_compressed(
+            file,
+            q=sim.q,
+            v=sim.v,
+            traces=sim.traces,
+            visits=sim.visits,
+            returns=sim.returns,
+            live=level.outcomes.live,
+            shape=level.shape,
+            actions=level.actions,
+            level=level.name,
+            agent=sim.agent.name,
+            settings=sim.settings.model_dump_json(include=set(sim.agent.shown(sim.settings))),
+            steps=sim.steps,
+            episodes=sim.episodes,
+        )

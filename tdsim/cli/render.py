@@ -1,0 +1,88 @@
+"""`tdsim render`: pictures, films and tables, with no display."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tdsim.cli.options import (
+    AgentOption,
+    DialectOption,
+    EpisodesOption,
+    SourceArgument,
+    StepsOption,
+    open_simulation,
+    with_settings,
+)
+from tdsim.cli.progress import learn, progress_bar
+from tdsim.core.errors import FileError
+from tdsim.core.files import replacing
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help)
+
+
+_OUTPUT = "The file: .png, .svg or .pdf; .gif or .mp4; .csv or .npz of values; .md of updates."
+_OVERLAY = (
+    "What to draw, such as q,arrows,traces. One of q, v, trace-map, visits, truth and error, and any of"
+    " numbers, arrows, traces, trail, path, wrong and more. Default: what the window opens with."
+)
+
+
+@with_settings
+def render(
+    source: SourceArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help=_OUTPUT)],
+    settings: dict[str, str],
+    agent: AgentOption = None,
+    episodes: EpisodesOption = None,
+    steps: StepsOption = None,
+    overlay: Annotated[str | None, _option("--overlay", "NAMES", _OVERLAY)] = None,
+    size: Annotated[
+        str | None, _option("--size", "W[xH]", "In pixels. Give only a width to fit the grid.")
+    ] = None,
+    theme: Annotated[str | None, _option("--theme", "NAME", "dark (the default) or light.")] = None,
+    no_labels: Annotated[bool, typer.Option("--no-labels", help="Leave out the caption and legend.")] = False,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="The whole window, not just the grid (.png).")
+    ] = False,
+    frames: Annotated[str | None, _option("--frames", "N", "The most frames in a film; usually 200.")] = None,
+    fps: Annotated[str | None, _option("--fps", "N", "Frames a second; usually 20.")] = None,
+    start: Annotated[str | None, _option("--start", "STEP", "Where a film begins; usually step 0.")] = None,
+    updates: Annotated[
+        str | None, _option("--updates", "N", "A table of the next N updates (.csv, .md).")
+    ] = None,
+    no_answers: Annotated[
+        bool, typer.Option("--no-answers", help="Leave that table's answers blank.")
+    ] = False,
+    dialect: DialectOption = None,
+) -> None:
+    """Learn for some steps or episodes, then write a picture, a film or a table. No display is needed."""
+    from tdsim.ui.export.request import Request
+
+    request = Request.checked(
+        output,
+        overlay=overlay,
+        size=size,
+        theme=theme,
+        labels=False if no_labels else None,
+        whole=whole or None,
+        frames=frames,
+        fps=fps,
+        start=start,
+        updates=updates,
+        answers=False if no_answers else None,
+    )
+    if output.resolve() == Path(source).resolve():
+        raise FileError(f"{output} is the level that is being read. Choose another name.")
+    with replacing(output) as scratch:
+        sim = open_simulation(source, agent, settings, dialect)
+        if (steps is not None or episodes is not None) and not learn(sim, steps, episodes):
+            raise KeyboardInterrupt
+        with progress_bar("Writing", 100) as show:
+            request.write(sim, scratch, lambda share: show(100 * share))
+    if sim.divergence:
+        print(sim.divergence, file=sys.stderr)
+    print(f"Wrote {output}: {sim.agent.title} after {sim.steps:,} steps.")

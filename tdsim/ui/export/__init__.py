@@ -1,0 +1,1 @@
+"""Taking a run out of tdsim: pictures, films and tables, with or without a window."""

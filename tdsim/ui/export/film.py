@@ -1,0 +1,45 @@
+"""A stretch of a run as a sequence of pictures."""
+
+from collections.abc import Callable, Iterator
+
+from PIL import Image
+
+from tdsim.app.subject import Subject
+from tdsim.engine.simulation import Simulation
+from tdsim.ui.export.page import Page
+
+_MOST_FRAMES_A_STEP = 8
+
+
+def subject_for(sim: Simulation, page: Page, progress: float = 1.0) -> Subject:
+    """The run, with its exact values if the view draws them."""
+    wanted = page.view.needs_truth or "profile" in {
+        layer.name for layer in page.view.layers_for(Subject.of(sim))
+    }
+    return Subject.of(sim, sim.truth() if wanted else None, progress=progress)
+
+
+def moments(first: int, last: int, frames: int) -> list[tuple[int, float]]:
+    """The step and the progress of its animation for each frame. With frames to spare, the agent glides."""
+    steps = last - first
+    each = min(_MOST_FRAMES_A_STEP, (frames - 1) // steps)
+    if each < 1:
+        return [(first + steps * frame // (frames - 1), 1.0) for frame in range(frames)]
+    return [(first, 1.0)] + [
+        (step + 1, (part + 1) / each) for step in range(first, last) for part in range(each)
+    ]
+
+
+def film(
+    sim: Simulation, page: Page, first: int, frames: int, report: Callable[[float], None]
+) -> Iterator[Image.Image]:
+    """Replay from step `first` to the present one, where the run is left however the film ends."""
+    last = sim.steps
+    plan = moments(first, last, frames)
+    try:
+        for index, (step, progress) in enumerate(plan):
+            report(index / len(plan))
+            sim.seek(step)
+            yield page.image(subject_for(sim, page, progress))
+    finally:
+        sim.seek(last)

@@ -1,0 +1,173 @@
+"""What to export, checked before any work is done; the suffix of the path picks the format."""
+
+import io
+import os
+import re
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tdsim.app.overlays import View
+from tdsim.app.palette import THEMES
+from tdsim.app.run_copy import copy_later
+from tdsim.app.subject import Subject
+from tdsim.app.tables import homework
+from tdsim.app.tables.values import write_values_csv, write_values_npz
+from tdsim.core.errors import FileError, SettingError, unknown
+from tdsim.core.files import replacing
+from tdsim.engine.simulation import Simulation
+from tdsim.ui.export import encoders
+from tdsim.ui.export.film import film, subject_for
+from tdsim.ui.export.page import Page, Size, natural_size, title_of
+from tdsim.world.level import Level
+
+Report = Callable[[float], None]  # is given the share done
+
+STILLS, FILMS = (".png", ".svg", ".pdf"), (".gif", ".mp4")
+SUFFIXES = (*STILLS, *FILMS, ".csv", ".npz", ".md")
+SMALLEST, LARGEST = 16, 10_000  # pixels a side
+
+_RANGES = {"frames": (2, 100_000), "fps": (1, 50), "start": (0, 2**62), "updates": (1, 100_000)}
+# The formats in which each choice means something.
+_APPLIES = {
+    **dict.fromkeys(("overlay", "theme", "size", "labels"), STILLS + FILMS),
+    **dict.fromkeys(("frames", "fps", "start"), FILMS),
+    **dict.fromkeys(("updates", "answers"), (".csv", ".md")),
+    "whole": (".png",),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """Make one with `checked`."""
+
+    suffix: str
+    overlay: View = field(default_factory=View)
+    theme: str = "dark"
+    size: tuple[int | None, int | None] = (None, None)
+    labels: bool = True  # the caption and the legend
+    whole: bool = False
+    frames: int = 200
+    fps: int = 20
+    start: int | None = None
+    updates: int | None = None
+    answers: bool = True
+
+    @classmethod
+    def checked(cls, path: str | os.PathLike[str], **choices: Any) -> "Request":
+        """Choices may be given as text; one that is None takes its default."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in SUFFIXES:
+            raise FileError(f"Cannot tell what to write to {path}. End its name in {', '.join(SUFFIXES)}.")
+        given = {name: choice for name, choice in choices.items() if choice is not None}
+        for name, choice in given.items():
+            if name not in _APPLIES:
+                raise SettingError(unknown("export option", name, _APPLIES))
+            if suffix not in _APPLIES[name]:
+                raise SettingError(f"{name} is for {', '.join(_APPLIES[name])} files, not {suffix}.")
+            given[name] = _understood(name, choice)
+        if suffix == ".md" or "answers" in given:
+            given.setdefault("updates", 10)
+        if suffix == ".mp4":
+            encoders.require_video()
+        return cls(suffix, **given)
+
+    def write(self, source: Simulation | Level, path: Path, report: Report = lambda share: None) -> None:
+        """Write straight to `path`. A run is left as it was found."""
+        if self.whole:
+            from tdsim.ui.export.whole import window_image
+
+            window_image(source, self.whole_size, self.overlay, self.theme).save(path, "PNG")
+        elif self.suffix in STILLS:
+            page, subject = self.page_for(source)
+            if self.suffix == ".png":
+                page.image(subject).save(path, "PNG")
+            else:
+                page.save_vectors(subject, path)
+        elif isinstance(source, Level):
+            raise SettingError(f"A {self.suffix} file is made from a run, not a level. Give a Simulation.")
+        elif self.suffix in FILMS:
+            self._write_film(source, path, report)
+        elif self.updates:
+            rows = homework.next_updates(copy_later(source)(), self.updates, report)
+            rows = rows if self.answers else homework.without_answers(rows)
+            is_csv = self.suffix == ".csv"
+            text = (
+                homework.as_csv(rows)
+                if is_csv
+                else homework.introduction(source) + homework.as_markdown(rows)
+            )
+            path.write_text(text, encoding="utf-8", newline="")
+        elif self.suffix == ".csv":
+            write_values_csv(source, path, report)
+        else:
+            write_values_npz(source, path)
+
+    @property
+    def whole_size(self) -> Size:
+        width = self.size[0] or 1440
+        return width, self.size[1] or max(SMALLEST, width * 5 // 8)
+
+    def page_for(self, source: Simulation | Level) -> tuple[Page, Subject]:
+        subject = Subject.of_level(source) if isinstance(source, Level) else Subject.of(source)
+        most = (800, 620) if self.suffix == ".gif" else (1200, 1000)
+        width, height = natural_size(subject, self.overlay, self.size[0], most, self.labels)
+        height = self.size[1] or min(height, LARGEST)
+        if self.suffix == ".mp4":
+            width, height = width + width % 2, height + height % 2
+        page = Page((width, height), self.overlay, THEMES[self.theme], self.labels and height >= 90)
+        return page, subject if isinstance(source, Level) else subject_for(source, page)
+
+    def _write_film(self, sim: Simulation, path: Path, report: Report) -> None:
+        earliest = sim.history.earliest
+        first = earliest if self.start is None else self.start
+        if not earliest <= first < sim.steps:
+            raise SettingError(
+                f"A film from step {first:,} has nothing to show: the run has steps {earliest:,} to {sim.steps:,}."
+            )
+        page, subject = self.page_for(sim)
+        legends = page.look(subject).legends  # which also sets the scales by where the run ends
+        ramp = legends[0].ramp if legends and legends[0].ticks else page.theme.value_ramp
+        with closing(film(sim, page, first, self.frames, report)) as frames:
+            if self.suffix == ".gif":
+                encoders.write_gif(path, frames, self.fps, encoders.gif_palette(page.theme, ramp))
+            else:
+                encoders.write_mp4(path, frames, self.fps, page.size, title_of(subject))
+
+
+def _understood(name: str, choice: Any) -> Any:
+    if name == "overlay":
+        return choice if isinstance(choice, View) else View.named(str(choice))
+    if name == "theme" and choice not in THEMES:
+        raise SettingError(unknown("theme", str(choice), THEMES))
+    if name == "size":
+        sides = choice if isinstance(choice, tuple | list) else re.split("[xX×]", str(choice), maxsplit=1)
+        if len(sides) not in (1, 2):
+            raise SettingError(f"size is a width, or a width and a height, not {choice!r}.")
+        return (*(_whole("Each side of size", side, SMALLEST, LARGEST) for side in sides), None)[:2]
+    return _whole(name, choice, *_RANGES[name]) if name in _RANGES else choice
+
+
+def _whole(name: str, given: Any, least: int, most: int) -> int:
+    digits = re.sub("[ ,_]", "", str(given))
+    if not (re.fullmatch("[0-9]{1,19}", digits) and least <= int(digits) <= most):
+        span = f"from {least:,} to {most:,}" if most < 2**62 else f"{least} or more"
+        raise SettingError(f"{name} must be a whole number, {span}, not {given!r}.")
+    return int(digits)
+
+
+def export(source: Simulation | Level, path: str | os.PathLike[str], **choices: Any) -> None:
+    """Write a picture, a film or a table of a run, or a picture of a level. See docs/exports.md."""
+    request = Request.checked(path, **choices)
+    with replacing(path) as scratch:
+        request.write(source, scratch)
+
+
+def picture(source: Simulation | Level, **choices: Any) -> bytes:
+    """A PNG of a run or a level, with the choices of `export`."""
+    page, subject = Request.checked("picture.png", **{"size": 800, **choices}).page_for(source)
+    png = io.BytesIO()
+    page.image(subject).save(png, "PNG")
+    return png.getvalue()

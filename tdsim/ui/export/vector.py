@@ -1,0 +1,150 @@
+"""Painting a scene as true vectors, for SVG and PDF. Text stays text."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path as File
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.artist import Artist
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from numpy.typing import ArrayLike
+
+from tdsim.app.grid.camera import Point
+from tdsim.app.grid.scene import Scene
+from tdsim.app.grid.shapes import Curve, Glyph, Labels, Mosaic, Shape, Stamps, Word, unpacked
+from tdsim.app.palette import Colour, hex_code
+from tdsim.core.arrays import Array, Floats
+from tdsim.ui.text import printable
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "tdsim",
+    "savefig.bbox": None,
+}
+
+
+class VectorPage:
+    """A page measured in the scene's pixels, each of which becomes a point."""
+
+    def __init__(self, size: tuple[int, int], background: Colour) -> None:
+        self._figure = Figure((size[0] / 72, size[1] / 72), dpi=72, facecolor=hex_code(background))
+        self._to_page = Affine2D().scale(1, -1).translate(0, size[1])
+        self._clip: TransformedBbox | None = None
+
+    def scene(self, scene: Scene) -> None:
+        """Draw a scene in its camera's viewport."""
+        camera = scene.camera
+        cell, origin = camera.cell, np.add((camera.x, camera.y), camera.cell / 2)
+        if not camera.fitted:
+            self._clip = TransformedBbox(Bbox.from_bounds(*camera.viewport), self._to_page)
+        for drawing in scene.drawings:
+            match drawing:
+                case Stamps(glyph, places, opacity):
+                    self._stamps(glyph, origin + places * cell, cell, opacity)
+                case Labels(texts, places, size, colours):
+                    words = [
+                        Word(t, x, y, size, c) for t, (x, y), c in zip(texts, places, colours, strict=True)
+                    ]
+                    self._stamps(Glyph(words=words), origin[None], cell)
+                case Curve(places, colour, width):
+                    self._stamps(Glyph([Shape(places, colour, 1, width)]), origin[None], cell)
+                case Mosaic() if drawing.moves or scene.pen.gap:
+                    self._faces(drawing, scene.pen.faces(bool(drawing.moves)), origin, cell)
+                case Mosaic():
+                    self._runs(drawing, origin - cell / 2, cell, camera.shape)
+        self._clip = None
+
+    def glyph(self, glyph: Glyph, corner: Point, unit: float) -> None:
+        """Draw a glyph whose lengths are in `unit` pixels."""
+        self._stamps(glyph, np.add([corner], unit / 2), unit)
+
+    def save(self, path: File, title: str) -> None:
+        """Write the page in the format that the suffix names."""
+        with rc_context(_STYLE), warnings.catch_warnings():
+            # In an SVG the viewer finds a font for any script; in a PDF the title keeps the whole name.
+            warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not support)")
+            self._figure.savefig(
+                path, dpi=72, facecolor="auto", metadata={"Title": printable(title), "Creator": "tdsim"}
+            )
+
+    def _add(self, artist: Artist) -> None:
+        artist.set(zorder=1, clip_box=self._clip)
+        self._figure.add_artist(artist)
+
+    def _repeat(self, outline: Floats, places: Array, **style: Any) -> None:
+        path = Path(outline * (1, -1))
+        self._add(
+            PathCollection(
+                [path], offsets=places, offset_transform=self._to_page, transform=Affine2D(), **style
+            )
+        )
+
+    def _stamps(self, glyph: Glyph, places: Array, unit: float, opacity: float = 1.0) -> None:
+        for points, colour, own_opacity, width in glyph.shapes:
+            outline, ink = np.asarray(points) * unit, (hex_code(colour), opacity * own_opacity)
+            if len(outline) > 1 and own_opacity:
+                fill, edge = ("none", [ink]) if width else ([ink], "none")
+                round_ends = {"joinstyle": "round", "capstyle": "round"}
+                self._repeat(
+                    outline, places, facecolors=fill, edgecolors=edge, linewidths=width * unit, **round_ends
+                )
+        for word in glyph.words:
+            # A figure's middle lies 0.36 of the font's size above the baseline.
+            for x, y in places + np.multiply((word.x, word.y + 0.36 * word.size), unit):
+                self._add(self._word(word, x, y, unit, opacity))
+
+    def _word(self, word: Word, x: float, y: float, unit: float, opacity: float) -> Text:
+        return Text(
+            x,
+            y,
+            printable(word.text),
+            color=hex_code(word.colour),
+            alpha=opacity,
+            size=word.size * unit,
+            weight="bold" if word.bold else "normal",
+            family=["DejaVu Sans", "sans-serif"],
+            horizontalalignment="center",
+            transform=self._to_page,
+            parse_math=False,
+            usetex=False,
+        )
+
+    def _faces(self, mosaic: Mosaic, faces: Iterable[Floats], origin: Floats, cell: float) -> None:
+        places = np.stack(np.meshgrid(mosaic.region.columns, mosaic.region.rows), axis=-1)
+        for face, colours in zip(faces, np.moveaxis(mosaic.colours, -1, 0), strict=True):
+            shown = colours > 0
+            inks = unpacked(colours[shown]) / 255
+            self._repeat(face * cell, origin + places[shown] * cell, facecolors=inks, linewidths=0)
+
+    def _runs(self, mosaic: Mosaic, corner: Floats, cell: float, shape: tuple[int, int]) -> None:
+        """One path for each colour, with a box for each run of it along a row: far smaller than a box a cell."""
+        colours, (rows, columns) = mosaic.colours[..., 0], mosaic.region
+        begins = np.ones(colours.shape, bool)
+        begins[:, 1:] = colours[:, 1:] != colours[:, :-1]
+        first = np.flatnonzero(begins)
+        row, column = np.divmod(first, len(columns))
+        left, top = columns.start + column * columns.step, rows.start + row * rows.step
+        right = np.minimum(shape[1], left + np.diff(first, append=colours.size) * columns.step)
+        bottom = np.minimum(shape[0], top + rows.step)
+        corners: ArrayLike = [(left, top), (right, top), (right, bottom), (left, bottom)]
+        boxes, inks = corner + np.transpose(corners, (2, 0, 1)) * cell, colours[begins]
+        used = np.unique(inks[inks > 0])
+        paths = [Path.make_compound_path_from_polys(boxes[inks == ink]) for ink in used]
+        # A hairline of the same colour closes the cracks that viewers leave between boxes.
+        crack = 0 if mosaic.clear_parts else min(0.5, cell / 3)
+        self._add(
+            PathCollection(
+                paths,
+                transform=self._to_page,
+                facecolors=unpacked(used) / 255,
+                edgecolors="face",
+                linewidths=crack,
+            )
+        )
