@@ -24,6 +24,10 @@ class RunError(TdsimError):
     """A run cannot do what was asked from where it stands."""
 
 
+class AgentError(TdsimError):
+    """A user's own agent cannot be loaded, or did something wrong; the message shows its line."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that there is no such name, and offer the nearest ones (or all, if none is near)."""
     names = list(known)

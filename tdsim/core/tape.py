@@ -35,6 +35,8 @@ class Source(IntEnum):
     QUEUED = 2  # prioritized sweeping measured |δ| for its queue, and changed nothing
     RESTORED = 3  # the online λ-return put weights back as the episode found them
     IMPROVED = 4  # policy iteration made its policy greedy here, and changed no value
+    OWN_LEARN = 5  # a user's agent changed values in `learn`: there are no terms, and δ is new − old
+    OWN_ACT = 6  # the same in `act`, where a Sarsa agent may make the update of the move before
 
 
 class TermRow(Record):

@@ -1,0 +1,1 @@
+"""Any level as a Gymnasium environment."""
