@@ -61,13 +61,15 @@ def follow(memory: Memory, settings: Parameters, error: float, tape: Tape | None
     """w += α × error × z: one error is shared by every traced weight."""
     traces: Any = memory.traces
     values, slot, count = memory.values, 0, memory.now.traced
+    alpha, averaging = settings.alpha, settings.averaging  # read once: this is the hottest loop of all
     while slot < count:
         i, z = traces.index[slot], traces.z[slot]
         if abs(z) < FADED:
             count -= 1
             traces.index[slot], traces.z[slot] = traces.index[count], traces.z[count]
         else:
-            alpha = step_size(values, settings, i)
+            if averaging:
+                alpha = step_size(values, settings, i)
             assign(values, i, values.w[i] + alpha * error * z, alpha, z, 0.0, tape)
             slot += 1
     memory.now.traced = count

@@ -39,6 +39,12 @@ def whole(number: Any) -> int:
     return int(number)
 
 
+@kernel
+def natural(index: int) -> int:
+    """An index below 2³¹ that is not negative. Told so, the compiler drops its code for counting from the end."""
+    return index & 0x7FFF_FFFF
+
+
 def wrap(number: Any) -> int:
     """The low 64 bits of a whole number: what compiled arithmetic keeps of its own accord."""
     return int(number) & 0xFFFF_FFFF_FFFF_FFFF

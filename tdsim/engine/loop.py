@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from tdsim.agents.memory import Memory, Parameters, Transition
-from tdsim.core.kernel import kernel, whole
+from tdsim.core.kernel import kernel, natural, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING
 from tdsim.core.tape import Tape
@@ -46,10 +46,12 @@ def loop_for(
         )
         length, earned = clock.episode_steps, clock.episode_return
         while steps < last_step and status.fuel > 0:
+            state = natural(state)
             if probe is not None:
                 action, exploring = cued_action(probe, memory, steps, state, action, exploring)
             if action == NOTHING:
                 action, exploring = act(memory, settings, state)
+            action = natural(action)
             row, reward = sample(world, walk.stream, state, action)
             next_state, terminated = whole(world.next_state[row]), bool(world.terminated[row])
             walk.visits[state] += 1

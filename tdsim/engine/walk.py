@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsim.agents.memory import Memory, forget_episode
 from tdsim.core.arrays import Floats, Integers
-from tdsim.core.kernel import kernel, whole
+from tdsim.core.kernel import kernel, natural, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING, Action, Record, State
 from tdsim.core.streams import CHOICE, PLANNING, WORLD, Stream, normal, scaled, sow, two_draws, uniform
@@ -89,6 +89,7 @@ def sample(world: Outcomes, stream: Stream, state: int, action: int) -> tuple[in
         while left >= 0.0 and row < last:
             row += 1
             left -= world.probability[row]
+    row = natural(row)
     reward = float(world.reward[row])
     if len(world.reward_sd) > 0 and world.reward_sd[row] > 0.0:
         reward += float(world.reward_sd[row]) * normal(stream)
