@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 _T = TypeVar("_T")
 
@@ -105,3 +105,28 @@ class Jobs:
 
     def _with_key(self, key: Hashable) -> list[Job]:
         return [job for job in self.running if key is not None and job.key == key]
+
+
+class Latest(Generic[_T]):
+    """The answer to whichever question was asked last, worked out in the background."""
+
+    def __init__(self) -> None:
+        self._job: Job | None = None
+        self._question: Hashable = None
+        self._answer: _T | None = None
+
+    def get(self, question: Hashable, work: Callable[[], _T]) -> _T | None:
+        """The answer, or None while it is not ready. Ask each frame; `work` is done once per question."""
+        if question != self._question and not self.pending:
+            self._question, self._answer = question, None
+            self._job = Job(lambda _: work(), lambda answer: setattr(self, "_answer", answer))
+            self._job.begin()
+            self._job.wait(0.006)  # a quick answer then causes no flicker
+        if self._job and self._job.wait(0):
+            ended, self._job = self._job, None
+            ended.deliver()
+        return self._answer if question == self._question else None
+
+    @property
+    def pending(self) -> bool:
+        return self._job is not None and not self._job.wait(0)

@@ -32,7 +32,14 @@ class Canvas:
         self.pointer = Pointer()
         self.typist = Typist()
         self.menu: Callable[[Canvas], None] | None = None  # paints the menu that is open
+        self.floating: Callable[[], None] | None = None  # paints over everything else, for this frame only
         self.memory: dict[Hashable, Any] = {}  # what controls keep between paints, such as a scroll position
+
+    def clear(self) -> None:
+        """Forget what the last paint declared."""
+        self.floating = None
+        self.pointer.clear()
+        self.typist.entries.clear()
 
     def px(self, units: float) -> int:
         return round(units * self.scale)

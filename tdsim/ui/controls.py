@@ -1,19 +1,25 @@
-"""Controls. Each call paints one in a rectangle from the value given, and reports changes to a handler."""
+"""Controls. Each call paints one in a rectangle from the value given, and reports changes to a handler.
 
-from collections.abc import Callable, Hashable, Iterator
+They are painted here because pygame_gui has no switch, grouped menu or UI scale, and takes several
+frames to lay a window's worth of its elements out again. It does the editing of text: see `typist`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from pygame import Rect
 
 from tdsim.app.palette import mix
-from tdsim.ui.canvas import BODY, SMALL, Canvas
+from tdsim.ui.canvas import BODY, GAP, SMALL, Canvas
 from tdsim.ui.keys import key_of, tip_of
 from tdsim.ui.pointer import Drag
 from tdsim.ui.typist import Entry
 
 SLIDER = 42  # the height of a slider with its label
 TOGGLE = 28
+KNOB = 7  # a slider's radius, by which its travel stops short of each end
 _ENDLESS = 1 << 28  # pixels: the height offered to what scrolls
 
 
@@ -54,6 +60,19 @@ def button(
         ui.box(rect, theme.hover if lit else theme.control)
     ink = theme.on_accent if primary else theme.muted if quiet and not lit else theme.text
     ui.text(label, ui.inset(rect, 3, 0), ink if click else theme.faint, size, "center", bold=primary)
+
+
+def chips(
+    ui: Canvas,
+    row: Rect,
+    options: Mapping[str, tuple[str, str]],
+    chosen: str,
+    choose: Callable[[str], object],
+) -> None:
+    """A few small buttons, each a label and a tooltip, cut off the left of `row`. One is chosen."""
+    for name, (label, tip) in options.items():
+        place = ui.left(row, ui.width(label, 12) + 16, 2)
+        button(ui, place, label, partial(choose, name), tip, quiet=name != chosen, size=12)
 
 
 def toggle(
@@ -116,7 +135,7 @@ def track(
 ) -> None:
     """A bare slider at `share` of its length. `drag` gets the new share, and whether it was let go."""
     theme = ui.theme
-    rail = Rect(rect.x + ui.px(7), rect.centery - ui.px(2), rect.width - 2 * ui.px(7), 2 * ui.px(2))
+    rail = Rect(0, 0, rect.width - 2 * ui.px(KNOB), 2 * ui.px(2)).move_to(center=rect.center)
 
     def share_at(x: int) -> float:
         return min(1, max(0, (x - rail.x) / max(1, rail.width)))
@@ -129,7 +148,7 @@ def track(
     x = rail.x + round(share * rail.width)
     ui.box(Rect(rect.x, rail.y, rect.width, rail.height), theme.control)
     ui.box(Rect(rect.x, rail.y, x - rect.x, rail.height), theme.accent)
-    ui.dot((x, rail.centery), 8 if lit else 7, theme.accent)
+    ui.dot((x, rail.centery), KNOB + lit, theme.accent)
     ui.dot((x, rail.centery), 5.5, (255, 255, 255))
 
 
@@ -191,3 +210,12 @@ def scrolling(ui: Canvas, rect: Rect, key: Hashable) -> Iterator[Rect]:
         thumb = Rect(lane.x + ui.px(4), 0, ui.px(4), max(ui.px(24), round(rect.height * ratio)))
         thumb.y = rect.y + round((rect.height - thumb.height) * scroll.offset / hidden)
         ui.box(thumb, ui.theme.muted if lit else ui.theme.faint)
+
+
+@contextmanager
+def fitted_card(ui: Canvas, column: Rect, title: str, most: float | None = None) -> Iterator[Rect]:
+    """A scrolling card cut off `column`: as tall as its contents up to `most` pixels, or all that is left."""
+    contents = scroll_of(ui, title).height or column.height
+    height = column.height if most is None else min(most, contents + ui.px(48))
+    with scrolling(ui, card(ui, ui.top(column, height / ui.scale, GAP), title), title) as area:
+        yield area

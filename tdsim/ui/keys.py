@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import pygame
 
+from tdsim.app.overlays import OVERLAYS
+
 Actions = Mapping[str, Callable[[], object]]
 
 
@@ -32,6 +34,7 @@ BINDINGS = {
     "until": Binding("Run", "Run until something happens", ("U",)),
     "first": Binding("Run", "To the start of the timeline", ("Home",)),
     "latest": Binding("Run", "To the end of the timeline", ("End",)),
+    "last-change": Binding("Run", "Back to the watched cell's last change", ("Backspace",)),
     "reset": Binding("Run", "Start afresh with these settings", ("R",)),
     "faster": Binding("Run", "Faster", ("+", "=", "Keypad +"), repeats=True),
     "slower": Binding("Run", "Slower", ("-", "Keypad -"), repeats=True),
@@ -56,6 +59,7 @@ BINDINGS = {
     "cancel-stroke": Binding("Draw", "Abandon the stroke", ("Escape",)),
     "next-sight": Binding("Draw", "Show map, optimal or agent", ("V",)),
     **{f"tile-{n}": Binding("Tiles", f"Tile {n} of the palette", (str(n),)) for n in range(1, 10)},
+    **{f"show-{o.name}": Binding("Overlays", o.title, (o.key,)) for o in OVERLAYS if o.key},
     "fit": Binding("View", "Fit the grid to its panel", ("0",)),
     "unwatch": Binding("View", "Stop watching the cell", ("Escape",)),
     "fold-left": Binding("View", "Settings panel", ("[",)),

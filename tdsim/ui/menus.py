@@ -21,30 +21,28 @@ class Item(NamedTuple):
     key: str = ""
 
 
-Items = Sequence[Item] | Callable[[], Sequence[Item]]
+def opener(ui: Canvas, rect: Rect, name: str, label: str, click: Callable[[], object], tip: str = "") -> None:
+    """A box that shows the present choice, and offers the others when it is clicked."""
+    ui.box(rect, ui.theme.hover if ui.region(name, rect, tip, click=click) else ui.theme.control)
+    row = ui.inset(rect, 10, 0)
+    ui.text("▾", ui.right(row, 12, 2), ui.theme.muted, 15, "midright")
+    ui.text(label, row)
 
 
 def dropdown(
     ui: Canvas,
     rect: Rect,
     name: str,
-    items: Items,
+    items: Sequence[Item],
     value: Any,
     choose: Callable[[Any], object],
     tip: str = "",
     *,
-    label: str | None = None,
+    label: str = "",
 ) -> None:
-    """A box that shows the chosen item. Items that are slow to list may be a function, with a `label`."""
-
-    def listed() -> Sequence[Item]:
-        return items() if callable(items) else items
-
-    lit = ui.region(name, rect, tip, click=lambda: open_menu(ui, rect, listed(), choose, value))
-    ui.box(rect, ui.theme.hover if lit else ui.theme.control)
-    row = ui.inset(rect, 10, 0)
-    ui.text("▾", ui.right(row, 12, 2), ui.theme.muted, 15, "midright")
-    ui.text(label or next((item.label for item in listed() if item.value == value), str(value)), row)
+    """Shows the item that has `value`, or else `label`."""
+    shown = label or next((item.label for item in items if item.value == value), str(value))
+    opener(ui, rect, name, shown, lambda: open_menu(ui, rect, items, choose, value), tip)
 
 
 def open_menu(

@@ -1,13 +1,15 @@
 """What floats over a tab: messages, the progress of jobs, and tooltips."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pygame import Rect
 
 from tdsim.app.jobs import Job
+from tdsim.app.palette import Colour
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import button
 
@@ -91,6 +93,21 @@ def beside_pointer(ui: Canvas, width: float, height: float) -> Rect:
     frame.clamp_ip(screen)
     ui.box(frame, ui.theme.background, 6, ui.theme.faint)
     return ui.inset(frame, 10, 7)
+
+
+def paint_table(ui: Canvas, title: str, rows: Sequence[tuple[Colour, *tuple[str, ...]]]) -> None:
+    """A title and rows of figures beside the mouse. Each row is a colour, a label and its cells."""
+    cells = [row[1:] for row in rows]
+    columns = zip_longest(*cells, fillvalue="")
+    widths = [max(ui.width(cell, 12) for cell in column) for column in columns]
+    needed = max(ui.width(title, 12, bold=True), sum(widths) + 16 * (len(widths) - 1))
+    area = beside_pointer(ui, needed + 3, 19 * (len(rows) + 1))
+    ui.text(title, ui.top(area, 19), size=12, bold=True)
+    for colour, label, *figures in rows:
+        row = ui.top(area, 19)
+        for width, figure in reversed(list(zip_longest(widths[1:], figures, fillvalue=""))):
+            ui.text(figure, ui.right(row, float(width), 15), colour, 12, "midright")
+        ui.text(label, row, colour, 12)
 
 
 def paint_tip(ui: Canvas, tip: str) -> None:

@@ -144,8 +144,7 @@ class Shell:
         ui = self.ui
         ui.surface, ui.theme, ui.actions = surface, THEMES[self.preferences.theme], self.actions()
         ui.scale = self._scale()
-        ui.pointer.clear()
-        ui.typist.entries.clear()
+        ui.clear()
         area = surface.get_rect()
         surface.fill(ui.theme.background)
         with self.guard():
@@ -162,6 +161,8 @@ class Shell:
         self.messages.paint(ui, area)
         if ui.menu:
             ui.menu(ui)
+        elif ui.floating and not self.dialogs:
+            ui.floating()
         over = ui.pointer.top()
         if over and over.tip and not ui.pointer.held and time.monotonic() - ui.pointer.stirred > _TIP_DELAY:
             paint_tip(ui, over.tip)
@@ -229,9 +230,8 @@ class Shell:
         view = ui.right(row, 60, 6)
         button(ui, view, "View", partial(self._open_view_menu, view), "Panels, theme, size and full screen")
         for name in ("export", "save", "open"):
-            place = ui.right(row, 66, 6)
             if name in ui.actions:
-                button(ui, place, name.title(), name)
+                button(ui, ui.right(row, 66, 6), name.title(), name)
         tabs = Rect(0, bar.y, ui.px(82) * len(TABS), bar.height).move_to(centerx=bar.centerx)
         tabs.right = min(tabs.right, row.right)
         for name in TABS:

@@ -1,7 +1,71 @@
-"""The Watch tab."""
+"""The Watch tab: one agent learning one level, and the files that it comes from and goes to."""
 
+import re
+from functools import cached_property
+from pathlib import Path
+
+from pygame import Rect
+
+from tdsim.app.watch import Watch
+from tdsim.engine.scenario import SUFFIX
+from tdsim.engine.simulation import Simulation
+from tdsim.ui.browser import LevelBrowser
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.keys import Actions
+from tdsim.ui.menus import opener
 from tdsim.ui.tab import Tab
+from tdsim.ui.watch_view import WatchView
+
+FIRST_LEVEL = "first-steps"
 
 
 class WatchTab(Tab):
-    """One agent learning one level."""
+    def begin(self, sim: Simulation, play: bool) -> None:
+        """Open on this run. Without this call, the tab opens on the first level."""
+        self.watch = Watch(sim)
+        if play:
+            self.watch.playback.play()
+
+    @cached_property
+    def watch(self) -> Watch:
+        self.begin(Simulation(FIRST_LEVEL), play=True)
+        return self.watch
+
+    @cached_property
+    def view(self) -> WatchView:
+        return WatchView(self.shell, self.watch, self.shell.preferences.folded)
+
+    def actions(self) -> Actions:
+        return {**self.view.actions(), "open": self._ask_open, "save": self._ask_save}
+
+    def update(self) -> bool:
+        return self.view.update()
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        self.view.paint(ui, rect)
+
+    def paint_title(self, ui: Canvas, rect: Rect) -> None:
+        level = self.watch.sim.level
+        opener(ui, rect, "Level", level.name, self._browse, level.description[:400] or "Choose a level")
+
+    def open(self, path: Path) -> bool:
+        self.watch.open(path)
+        return True
+
+    def close(self) -> None:
+        if "watch" in vars(self):
+            self.watch.playback.close()
+
+    def _browse(self) -> None:
+        self.shell.ask(LevelBrowser(self.open, {"Open a file…": self._ask_open}, self.watch.sim.level.path))
+
+    def _ask_open(self) -> None:
+        self.shell.ask(FileDialog("Open a level or a scenario", self.open))
+
+    def _ask_save(self) -> None:
+        sim = self.watch.sim
+        name = re.sub(r"\W+", "-", f"{sim.level.name[:60]} {sim.agent.name}".lower()).strip("-")
+        dialog = FileDialog("Save this run", self.watch.save, (SUFFIX, ".toml"), name + SUFFIX)
+        dialog.text = f"A {SUFFIX} file holds the whole run. End the name in .toml to save the level alone."
+        self.shell.ask(dialog)

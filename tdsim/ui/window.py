@@ -1,22 +1,26 @@
 """The system's window and the frame loop."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 
 import pygame
 
+from tdsim.app.playback import FRAME
 from tdsim.app.preferences import Preferences
 from tdsim.core.errors import TdsimError
+from tdsim.engine.compiler import compile_in_background
 from tdsim.ui.shell import SMALLEST, Shell
 
-FRAME = 1 / 60  # seconds
 _DOZE = 1 / 25  # between looks for input while nothing moves
 _WITHOUT_A_SCREEN = "`tdsim train` and `tdsim render` work without one."
 
 
 def run_window(prepare: Callable[[Shell], object]) -> None:
     """Open the window, let `prepare` set up a tab, and run until the user closes it."""
+    compile_in_background()
+    sys.setswitchinterval(0.0003)  # by default the thread that learns would wait 5 ms for each turn
     window = Window()
     try:
         prepare(window.shell)

@@ -1,0 +1,166 @@
+"""What the user is doing in the Watch tab: one run, how it is shown, and the cell being watched."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tdsim.agents.agent import Agent
+from tdsim.app.curves import LARGE_LEVEL, Curves
+from tdsim.app.overlays import View
+from tdsim.app.playback import Playback, update_of
+from tdsim.app.recent import remember
+from tdsim.core.errors import FileError
+from tdsim.core.files import write_text
+from tdsim.core.settings import SPECS
+from tdsim.engine.scenario import is_scenario
+from tdsim.engine.setup import choose_agent, resolve_settings, revised
+from tdsim.engine.simulation import Simulation
+from tdsim.world.builtin import is_builtin
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+
+
+def with_setting(sim: Simulation, name: str, value: Any) -> Simulation:
+    """The run with one setting changed from here on or, if it shapes the whole run, a new run."""
+    if not SPECS[name].restarts:
+        sim.set(**{name: value})
+    elif revised(sim.settings, sim.level, sim.agent, {name: value}) != sim.settings:
+        return afresh(sim, **{name: value})
+    return sim
+
+
+def afresh(sim: Simulation, agent: str | Agent | None = None, **changes: Any) -> Simulation:
+    """A new run on the same level, keeping the settings that the user changed and the agent uses."""
+    level = sim.level.at(0)
+    chosen, opening = choose_agent(level, agent or sim.agent), resolve_settings(level, sim.agent, {})
+    kept = {
+        name: value
+        for name, value in sim.settings
+        if chosen.accepts(name) and value != getattr(opening, name)
+    }
+    return Simulation(level, chosen, **(kept | changes))
+
+
+class Watch:
+    """Methods that touch the run only ask the playback's worker to, so they return at once."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self.playback = Playback([sim])
+        self.playback.chore = lambda seconds: self.curves.fill(seconds)
+        self.curves = Curves(sim)
+        self.view = View()
+        self.chart = ""  # one of `curves.KINDS`, or "cell"; the run's usual one if it does not suit
+        self.watched: int | None = None
+        self._replaced: Simulation | None = None
+
+    @property
+    def sim(self) -> Simulation:
+        return self.playback.sim
+
+    def start(self, make: Callable[[], Simulation], play: bool | None = None) -> None:
+        """Put the run that `make` returns in place of this one, which is kept if `make` fails."""
+
+        def replace() -> None:
+            old, new = self.sim, make()
+            if new is old:
+                return
+            if new.level.shape != old.level.shape:
+                self.watched = None
+            if old.frontier:
+                self._replaced = old if old.level.cells.size <= LARGE_LEVEL else None
+            playback = self.playback
+            playback.sims, playback.update, playback.goal, self.curves = [new], None, None, Curves(new)
+            if play is not None:
+                playback.play() if play else playback.pause()
+
+        self.playback.do(replace)
+
+    def undo(self) -> None:
+        """Bring back the run that a reset, or a change of agent or level, put aside."""
+        if self._replaced:
+            self.start(lambda: self._replaced or self.sim, play=False)
+        else:
+            self.playback.notes.append("There is no earlier run to bring back.")
+
+    def reset(self) -> None:
+        self.start(lambda: afresh(self.sim))
+
+    def choose_agent(self, agent: str | Agent) -> None:
+        self.start(lambda: afresh(self.sim, agent))
+
+    def change(self, name: str, value: Any) -> None:
+        self.start(lambda: with_setting(self.sim, name, value))
+
+    def open_level(self, level: Level) -> None:
+        self.start(partial(self._run_of, level), play=True)
+
+    def edit(self, level: Level, shift: tuple[int, int] = (0, 0)) -> None:
+        """Change the world under the agent."""
+
+        def change() -> None:
+            if level.shape != self.sim.level.shape:
+                self.watched = None
+            self.sim.edit(level, shift)
+
+        self.playback.do(change)
+
+    def open(self, path: Path) -> None:
+        """A scenario opens paused where it was saved; a level opens already learning."""
+
+        def read_level() -> Simulation:
+            sim = self._run_of(load_level(path))
+            remember(path)
+            return sim
+
+        if is_scenario(path):
+            self.start(partial(Simulation.load, path), play=False)
+        else:
+            self.start(read_level, play=True)
+
+    def save(self, path: Path) -> None:
+        """Save the whole run as a scenario or, under any other suffix, the level alone."""
+        if is_builtin(path):
+            raise FileError(f"{path.name} is a built-in level. Save it under another name.")
+
+        def write() -> None:
+            if is_scenario(path):
+                self.sim.save(path)
+            else:
+                write_text(path, self.sim.level.to_text())
+            self.playback.notes.append(f"Saved {path}")
+
+        self.playback.do(write)
+
+    def watch_cell(self, state: int | None) -> None:
+        """Chart a cell, or stop if it is the one being watched or has no values."""
+        live = self.sim.level.outcomes.live
+        wanted = state is not None and state != self.watched and state < len(live) and live[state]
+        self.watched = state if wanted else None
+        if wanted:
+            self.chart = "cell"
+
+    def to_last_change(self) -> None:
+        """Go back to the update that last changed the watched cell; from there, to the one before."""
+        playback, state = self.playback, self.watched
+        if state is None:
+            return
+
+        def go() -> None:
+            sim, now = self.sim, self.sim.steps
+            found = sim.last_change(state)
+            if found == now and now > sim.history.earliest:
+                sim.seek(now - 1)
+                found = sim.last_change(state)
+            sim.seek(found or now)
+            if found and sim.last_step:
+                playback.update = update_of(sim.last_step, state, None, last=True)
+            else:
+                playback.notes.append("No earlier update changed this cell.")
+
+        playback.halt_for(go)
+
+    def _run_of(self, level: Level) -> Simulation:
+        """A level opens with its own agent and settings; one that names no agent gets the present one."""
+        usable = "agent" not in level.settings and (level.episodic or not self.sim.agent.needs_episodes)
+        return Simulation(level, self.sim.agent if usable else None)

@@ -1,0 +1,36 @@
+"""`tdsim`: open the window."""
+
+from typing import Annotated
+
+import typer
+
+from tdsim.cli.options import AgentOption, DialectOption, SourceArgument, open_simulation, with_settings
+
+_STEP = typer.Option("--step", metavar="N", min=0, help="Open paused at this step.")
+
+
+@with_settings
+def watch(
+    source: SourceArgument = "first-steps",
+    agent: AgentOption = None,
+    step: Annotated[int | None, _STEP] = None,
+    dialect: DialectOption = None,
+    *,
+    settings: dict[str, str],
+) -> None:
+    """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
+    from tdsim.app.playback import Goal
+    from tdsim.engine.scenario import is_scenario
+    from tdsim.ui.shell import Shell
+    from tdsim.ui.watch_tab import WatchTab
+    from tdsim.ui.window import run_window
+
+    sim = open_simulation(source, agent, settings, dialect)
+
+    def prepare(shell: Shell) -> None:
+        tab = shell.tab(WatchTab)
+        tab.begin(sim, play=step is None and not is_scenario(source))
+        if step is not None:
+            tab.watch.playback.run_until(Goal(step=step))
+
+    run_window(prepare)

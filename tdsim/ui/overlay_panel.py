@@ -1,0 +1,71 @@
+"""Choosing what is drawn on the grid, and moving about on it."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from pygame import Rect
+
+from tdsim.app.overlays import COLOURINGS, LAYERS, OVERLAYS, View
+from tdsim.app.subject import Subject
+from tdsim.ui.canvas import ROW, Canvas
+from tdsim.ui.controls import TOGGLE, toggle
+from tdsim.ui.grid_view import GridView
+from tdsim.ui.keys import Actions
+from tdsim.ui.menus import Item, dropdown
+from tdsim.ui.pointer import Drag
+
+_ZOOM_PER_NOTCH = 1.25
+
+
+def suited_overlays(subjects: Iterable[Subject]) -> set[str]:
+    """The names of the overlays that have something to show. Call it while the runs may be read."""
+    return {overlay.name for subject in subjects for overlay in OVERLAYS if overlay.suits(subject)}
+
+
+def overlay_actions(view: View) -> Actions:
+    return {f"show-{name}": partial(view.toggle, name) for name in LAYERS}
+
+
+def paint_overlays(ui: Canvas, area: Rect, view: View, suited: set[str]) -> None:
+    """The colouring and the layers, cut off the top of `area`."""
+    items = [
+        Item(name, colouring.title, colouring.help)
+        for name, colouring in COLOURINGS.items()
+        if name in suited
+    ]
+    shown = view.colouring if view.colouring in suited or not items else items[0].value
+    ui.text("Colour cells by", ui.top(area, 22), ui.theme.muted)
+    choose = partial(setattr, view, "colouring")
+    dropdown(ui, ui.top(area, ROW - 2, 8), "Colour cells by", items, shown, choose, COLOURINGS[shown].help)
+    for layer in sorted(LAYERS.values(), key=lambda layer: not layer.key):
+        if layer.name in suited:
+            flip = partial(_flip, view, layer.name)
+            toggle(
+                ui,
+                ui.top(area, TOGGLE),
+                layer.title,
+                layer.name in view.layers,
+                flip,
+                layer.help,
+                f"show-{layer.name}",
+            )
+
+
+def _flip(view: View, name: str, _on: bool) -> None:
+    view.toggle(name)
+
+
+def steer_grid(ui: Canvas, grid: GridView, pick: Callable[[int | None], object], name: str = "Grid") -> bool:
+    """Zoom by the wheel, pan by dragging, and give `pick` the cell clicked. Says whether it is hovered."""
+
+    def pan(moment: Drag) -> None:
+        grid.camera.pan(*moment.moved)
+
+    def click() -> None:
+        hit = grid.hit(ui.pointer.at)
+        pick(hit[0] if hit else None)
+
+    def zoom(notches: float) -> None:
+        grid.camera.zoom(_ZOOM_PER_NOTCH**notches, ui.pointer.at)
+
+    return ui.region(name, Rect(grid.camera.viewport), click=click, drag=pan, wheel=zoom)
