@@ -48,7 +48,7 @@ class Pen(NamedTuple):
     def faces(self, divided: bool) -> list[Floats]:
         """The outline of each of a cell's wedges, or of the whole cell."""
         seam, radius = (
-            (self.at_least(0.003, 0.3 if len(self.moves) <= 4 else 0.2), 0.06) if self.gap else (0.0, 0.0)
+            (self.at_least(0.004, 0.3 if len(self.moves) <= 4 else 0.2), 0.06) if self.gap else (0.0, 0.0)
         )
         actions = range(len(self.moves)) if divided else [None]
         return [wedges.outline(self.moves, action, self.gap, seam, radius) for action in actions]

@@ -1,8 +1,6 @@
 """What an overlay works with: the visible values, each read once, and ways to add to the picture."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -42,6 +40,7 @@ class Sheet:
         self.subject, self.camera, self.theme, self.layers = subject, camera, theme, layers
         self.level = subject.level
         self.pen = Pen(theme, camera.cell, camera.ui_scale, self.level.moves)
+        self.most = most  # about how many cells there is time to read
         self.region = camera.visible(most)
         self.states = _states(self.region, self.level.shape[1])
         self.tiles: Integers = self.region.of(self.level.cells).ravel()
@@ -87,7 +86,7 @@ class Sheet:
         """The size of the number in each wedge, or 0 if wedges have no numbers."""
         if "numbers" not in self.layers or self.heat is None or self.heat.values.ndim == 1:
             return 0.0
-        usual, largest = (0.112, 0.155) if len(self.pen.moves) <= 4 else (0.075, 0.1)
+        usual, largest = (0.106, 0.155) if len(self.pen.moves) <= 4 else (0.075, 0.1)
         size = self.pen.text(usual)
         return size if size <= largest else 0.0
 
@@ -118,26 +117,20 @@ class Sheet:
         for code in np.unique(codes).tolist():
             self.stamp(glyph_of(code), states[codes == code])
 
-    def stamp_fading(self, glyph: Glyph, states: Integers, opacities: Floats) -> None:
-        """Put a glyph on some cells, each with its own opacity."""
-        fades = np.rint(np.clip(opacities, 0, 1) * _FADES).astype(np.intp)
-        places = self.places(states)
-        for fade in set(fades.tolist()) - {0}:
-            self.drawings.append(Stamps(glyph, places[fades == fade], fade / _FADES))
-
-    def lines(
-        self, segments: Iterable[ArrayLike], colour: Colour, width: float, opacity: float = 1.0
-    ) -> None:
+    def lines(self, segments: ArrayLike, colour: Colour, width: float, opacity: float = 1.0) -> None:
         """Draw lines, each (x0, y0, x1, y1), as short strokes: a few pictures then serve for them all."""
-        pieces = defaultdict(list)
+        starts, ends = np.hsplit(np.asarray(segments, float).reshape(-1, 4), 2)
         longest = self.pen.at_least(1.0, 40)
-        for x0, y0, x1, y1 in np.asarray(list(segments)).tolist():
-            parts = math.ceil(max(abs(x1 - x0), abs(y1 - y0)) / longest - 1e-9)
-            for part in range(parts):
-                dx, dy = (x1 - x0) / parts, (y1 - y0) / parts
-                pieces[round(dx, 2), round(dy, 2)].append((x0 + part * dx, y0 + part * dy))
-        for (dx, dy), starts in pieces.items():
-            self.stamp_at(stroke(dx, dy, colour, width), starts, opacity)
+        parts = np.ceil(row_max(np.abs(ends - starts)) / longest - 1e-9).astype(np.intp)
+        line = np.repeat(np.arange(len(parts)), parts)
+        steps = (ends - starts)[line] / parts[line, None]
+        starts = starts[line] + steps * (np.arange(len(line)) - (parts.cumsum() - parts)[line])[:, None]
+        near = np.ones(len(line), bool)
+        for along, span in zip(starts.T, self.region[::-1], strict=True):
+            near &= (along > span.start - longest - 1) & (along < span.stop + longest)
+        starts, kinds = starts[near], (steps[near] @ (1, 1j)).round(2)
+        for kind in np.unique(kinds).tolist():
+            self.stamp_at(stroke(kind.real, kind.imag, colour, width), starts[kinds == kind], opacity)
 
     def tint(self, colour: Colour, amounts: Array, shape: Callable[[Array], Array] = np.asarray) -> None:
         """Mix a colour into cells or wedges that are too small to draw on, by `shape(amounts)`."""
@@ -146,7 +139,7 @@ class Sheet:
             amounts = row_max(amounts)
         spots = np.flatnonzero(amounts > 1e-3)
         shares = shape(amounts.ravel()[spots])[:, None, None]
-        tinted = self.colours.reshape(amounts.size, -1)  # a view: the mosaic shares it
+        tinted = self.colours.reshape(-1, parts if amounts.ndim == 1 else 1)  # a view: the mosaic shares it
         tinted[spots] = packed(unpacked(tinted[spots]) * (1 - shares) + shares * colour)
 
     def key(self, title: str, colour: Colour) -> None:

@@ -19,7 +19,7 @@ from tdsim.app.grid.shapes import (
     rounded_box,
 )
 from tdsim.app.grid.sheet import Sheet, has_values
-from tdsim.app.palette import Colour, Theme, mix
+from tdsim.app.palette import DARK, Colour, Theme, mix
 from tdsim.core.arrays import Integers
 from tdsim.world.level import Level
 from tdsim.world.rules import Tile
@@ -138,10 +138,8 @@ def _solid_tile(pen: Pen, tile: Tile) -> Glyph:
             stripe = clipped(clipped(face, (1, 1), offset + 0.1), (-1, -1), -offset)
             shapes.append(Shape(stripe, mix(theme.panel, colour, 0.28)))
     elif tile.kind == "pit":
-        shapes += [
-            Shape(circle(0.41), min(theme.background, mix(theme.panel, colour, 0.3), key=sum)),
-            Shape(circle(0.41), colour, 1, line),
-        ]
+        colour = DARK.error  # a hole is dark in either theme
+        shapes += [Shape(circle(0.41), DARK.background), Shape(circle(0.41), colour, 1, line)]
     elif tile.kind == "teleport":
         shapes += [Shape(circle(0.43 - 0.06 * ring), colour, 0.4**ring, line) for ring in range(3)]
     else:

@@ -21,7 +21,7 @@ def _draw_numbers(sheet: Sheet) -> None:
     if sheet.wedge_text:
         places = (places[:, None] + wedges.anchors(sheet.pen.moves)).reshape(-1, 2)
         emphasis = 1 + (values == row_max(values)[:, None])
-        across = 0.36 if len(sheet.pen.moves) <= 4 else 0.27
+        across = 0.35 if len(sheet.pen.moves) <= 4 else 0.27
     else:
         if values.ndim == 2:  # no room for each wedge's number: show the one that matters
             telling = (np.abs(values) if sheet.heat.ordinary is None else values).argmax(axis=1)

@@ -106,7 +106,7 @@ def _draw_trail(sheet: Sheet) -> None:
     for (older, newer), opacity in zip(pairwise((len(age) + 100, 60, 15, 0)), _TRAIL_FADES, strict=True):
         for colour, kind in kinds.items():
             chosen = kind & (age < older) & (age >= newer)
-            sheet.lines(set(map(tuple, segments[chosen].tolist())), colour, width, opacity)
+            sheet.lines(segments[chosen], colour, width, opacity)
     sheet.stamp_at(dot(1.8 * width, theme.text), segments[-1:, 2:])
 
 

@@ -15,7 +15,8 @@ from tdsim.core.arrays import Flags, Integers
 
 _MOST_ARROWS = 14_000  # more than these are a texture, and would take most of a frame
 _AROUND_NUMBER = 0.225  # the arrows' reach when the middle of a cell holds the value of staying put
-_LIVE_PATH = 1000  # the longest path followed afresh in every frame
+
+_Move = tuple[bool, int, int, bool]  # whether one is preferred, the cell entered, the next state, the end
 
 
 def _bits(actions: Flags) -> Integers:
@@ -25,7 +26,7 @@ def _bits(actions: Flags) -> Integers:
 def _reach(sheet: Sheet) -> float:
     """How far from a cell's centre its arrows may go."""
     if sheet.wedge_text:
-        return _AROUND_NUMBER if (0, 0) in sheet.pen.moves else 0.125
+        return _AROUND_NUMBER if (0, 0) in sheet.pen.moves else 0.115
     if sheet.cell_text:
         return min(0.2, 0.49 - 1.15 * sheet.cell_text)
     return min(0.42, sheet.pen.at_least(0.24, 7))
@@ -94,39 +95,57 @@ def _draw_wrong(sheet: Sheet) -> None:
     sheet.key("wrong arrow", sheet.theme.error)
 
 
-def greedy_path(subject: Subject, longest: int) -> list[tuple[int, int, int]]:
-    """(state, cell entered, next state) for each greedy move from the first start, by its likeliest outcome.
+def greedy_path(subject: Subject, longest: float) -> Integers:
+    """(moves, 2) the cell left and the cell entered by each greedy move from the first start.
 
-    It stops at the episode's end, on meeting itself, or in a cell where no action is preferred.
+    Each move has its likeliest outcome. The path stops at the episode's end, on meeting itself, or in a
+    cell where no action is preferred.
     """
+    level, known = subject.level, dict[int, _Move]()
+    state, path = int(level.outcomes.starts[0]), dict[int, int]()
+    while state not in path and len(path) < longest:
+        if state not in known:
+            known |= _moves_around(subject, state)
+        decided, landed, next_state, ends = known[state]
+        leaves = level.tile_at(state).when == "leaving"  # it is carried off, whatever it does
+        if not (decided or leaves):
+            break
+        path[state] = state if leaves else landed
+        if ends:
+            break
+        state = next_state
+    return np.array(list(path.items()), np.intp).reshape(-1, 2)
+
+
+def _moves_around(subject: Subject, state: int) -> dict[int, _Move]:
+    """The greedy move in each cell near a state: reading cells one at a time would be many times slower."""
     assert subject.arrows_of
-    table = subject.level.outcomes
-    state, moves = int(table.starts[0]), {}
-    while state not in moves and len(moves) < longest:
-        greedy = subject.arrows_of(np.array([state]))[0].tolist()
-        leaves = subject.level.tile_at(state).when == "leaving"  # it is carried off, whatever it does
-        if not any(greedy) or (all(greedy) and not leaves):
-            break
-        pair = state * table.actions + greedy.index(True)
-        first, last = table.first[pair : pair + 2].tolist()
-        row = first + int(table.probability[first:last].argmax())
-        moves[state] = state, state if leaves else int(table.landed[row]), int(table.next_state[row])
-        if table.terminated[row]:
-            break
-        state = moves[state][2]
-    return list(moves.values())
+    table, (rows, columns) = subject.level.outcomes, subject.level.shape
+    row, column = divmod(state, columns)
+    down, across = (
+        np.arange(max(0, at - 7), min(size, at + 8)) for at, size in ((row, rows), (column, columns))
+    )
+    states = (down[:, None] * columns + across).ravel()
+    greedy = subject.arrows_of(states)
+    pairs = states * table.actions + greedy.argmax(axis=1)
+    first, last = table.first[pairs].astype(np.intp), table.first[pairs + 1].astype(np.intp) - 1
+    options = np.minimum(first[:, None] + np.arange(min(64, (last - first).max() + 1)), last[:, None])
+    likeliest = first + table.probability[options].argmax(axis=1)
+    decided = greedy.any(axis=1) & ~greedy.all(axis=1)
+    facts = decided, table.landed[likeliest], table.next_state[likeliest], table.terminated[likeliest]
+    return dict(zip(states.tolist(), zip(*(fact.tolist() for fact in facts), strict=True), strict=True))
 
 
 def _draw_path(sheet: Sheet) -> None:
     subject, pen, theme = sheet.subject, sheet.pen, sheet.theme
-    if "path" not in subject.kept:
-        subject.kept["path"] = np.array(greedy_path(subject, _LIVE_PATH if subject.run else 100_000), np.intp)
+    if "path" not in subject.kept:  # a run's path is followed afresh in every frame, so it is cut short
+        subject.kept["path"] = greedy_path(subject, sheet.most / 70 if subject.run else 30_000)
     sheet.key("greedy path", theme.reward)
     if len(moves := subject.kept["path"]):
         starts, ends = sheet.places(moves[:, 0]), sheet.places(moves[:, 1])
         if subject.level.tile_at(moves[-1, 1]).terminal and pen.room >= OUTLINES:
             ends[-1] += (starts[-1] - ends[-1]) * 0.42 / max(1, np.abs(starts[-1] - ends[-1]).max())
-        segments = np.hstack([starts, ends])
+        segments = np.hstack([starts, ends])[:: max(1, int(2 / pen.room))]  # the rest lie under these
         # Where there are numbers, a road that they can be read on: a line would strike them out.
         width = 1.7 * sheet.wedge_text or pen.at_least(0.07, 2.5)
         sheet.lines(segments, theme.reward, width)

@@ -9,34 +9,39 @@ from tdsim.app.grid.scales import Scale
 from tdsim.app.grid.shapes import Glyph, Shape
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
+from tdsim.app.palette import mix
 from tdsim.app.subject import row_max
 
 _SCALE = Scale(1.0, 1.0, signed=False)
+_STRENGTHS = 10
 
 
-@lru_cache(maxsize=64)
-def _glow(pen: Pen, action: int | None) -> Glyph:
-    """A bright edge that fades inward, leaving the value's own colour to be read in the middle."""
-    line, bright = pen.at_least(0.022, 1.5), pen.theme.trace_ramp[-1]
-    haze = [Shape(pen.edge(action, line * wide), bright, 0.14, line * wide) for wide in (3.2, 2.1)]
-    return Glyph([*haze, Shape(pen.edge(action, line), bright, 1, line)])
+@lru_cache(maxsize=256)
+def _glow(pen: Pen, action: int | None, strength: float) -> Glyph:
+    """An edge that thins and dims with the trace. Thinned only by transparency, it would go grey on blue."""
+    _, dim, _, bright = pen.theme.trace_ramp
+    line, colour = pen.at_least(0.03, 2.2) * (0.3 + 0.7 * strength), mix(dim, bright, strength**0.7)
+    haze = Shape(pen.edge(action, 2.2 * line), bright, 0.25 * strength, 2.2 * line)
+    return Glyph([haze, Shape(pen.edge(action, line), colour, min(1.0, 0.5 + 2 * strength), line)])
 
 
 def _draw(sheet: Sheet) -> None:
     pen, theme = sheet.pen, sheet.theme
     if sheet.heat and sheet.heat.ramp is theme.trace_ramp:
         return
-    sheet.legends.append(_SCALE.legend("trace z", (theme.floor, theme.trace_ramp[-1])))
+    sheet.legends.append(_SCALE.legend("trace z", theme.trace_ramp))
     if pen.room < OUTLINES:
         sheet.tint(theme.trace_ramp[-1], sheet.traces, _SCALE.position)
         return
-    z = sheet.traces if sheet.colours.shape[1] > 1 else row_max(sheet.traces)
-    strength = _SCALE.position(z).reshape(len(sheet.states), -1) * sheet.live[:, None]
-    for action, column in enumerate(strength.T):
-        lit = np.flatnonzero(column > 0.03)
-        sheet.stamp_fading(
-            _glow(pen, action if strength.shape[1] > 1 else None), sheet.states[lit], column[lit]
-        )
+    z = sheet.traces if sheet.colours.shape[1] > 1 else row_max(sheet.traces)[:, None]
+    strengths = np.rint(_SCALE.position(z) * _STRENGTHS).astype(np.intp) * sheet.live[:, None]
+    cells, parts = np.nonzero(strengths)
+
+    def glyph_of(code: int) -> Glyph:
+        strength, action = divmod(code, z.shape[1])
+        return _glow(pen, action if z.shape[1] > 1 else None, strength / _STRENGTHS)
+
+    sheet.stamp_each(glyph_of, strengths[cells, parts] * z.shape[1] + parts, sheet.states[cells])
 
 
 GLOW = Layer(

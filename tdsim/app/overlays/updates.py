@@ -67,7 +67,9 @@ def _draw_features(sheet: Sheet) -> None:
     subject, pen, theme = sheet.subject, sheet.pen, sheet.theme
     assert subject.run
     step = subject.step
-    shown = step.updates[subject.update] if step and subject.update is not None else step
+    shown = (
+        step.updates[max(0, subject.update)] if step and step.updates and subject.update is not None else step
+    )
     boxes = subject.run.feature_cells((shown or subject.run).state)
     width = pen.at_least(0.025, 2)
     sheet.key("active features", theme.text)

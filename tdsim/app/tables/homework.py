@@ -10,7 +10,7 @@ from tdsim.core.errors import RunError
 from tdsim.core.settings import SPECS
 from tdsim.core.tape import Role, Source
 from tdsim.engine.simulation import Simulation
-from tdsim.engine.steps import Step, Term, Update
+from tdsim.engine.steps import Change, Step, Term, Update
 from tdsim.world.level import Level
 
 Row = dict[str, str | float | None]
@@ -32,7 +32,7 @@ def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -
             if rows:
                 break
             raise RunError(
-                f"{sim.agent.title} made no update in the next {_LONGEST_WAIT:,} steps. Try a lower step limit."
+                f"{sim.agent.title} made no update in {_LONGEST_WAIT:,} steps. Try a lower step limit."
             )
         level, step = sim.level, sim.step()
         for update in step.updates:
@@ -55,9 +55,7 @@ def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update)
     ]
     others = [change for change in update.changes if change not in own and change.amount]
     changed = [
-        f"{f'w[{c.feature}]' if c.state is None else _value(level, c.state, None if c.action is None else c.action)}"
-        f"{f' ({level.actions[c.action]})' if c.state is None and c.action is not None else ''}"
-        f" by {numbers.general(c.amount, _DIGITS, signed=True)}"
+        f"{_weight(level, c)} by {numbers.general(c.amount, _DIGITS, signed=True)}"
         for c in others[:_MOST_CHANGES]
     ]
     if len(others) > _MOST_CHANGES:
@@ -94,6 +92,12 @@ def _value(level: Level, state: int, action: int | None) -> str:
     return (
         f"V{_cell(level, state)}" if action is None else f"Q({_cell(level, state)}, {level.actions[action]})"
     )
+
+
+def _weight(level: Level, change: Change) -> str:
+    if change.state is not None:
+        return _value(level, change.state, change.action)
+    return f"w({change.feature}{'' if change.action is None else ', ' + level.actions[change.action]})"
 
 
 def _move(level: Level, step: Step) -> str:

@@ -125,7 +125,7 @@ class Request:
         first = earliest if self.start is None else self.start
         if not earliest <= first < sim.steps:
             raise SettingError(
-                f"A film from step {first:,} has nothing to show: the run has steps {earliest:,} to {sim.steps:,}."
+                f"Nothing to film from step {first:,}: the run has made steps {earliest:,} to {sim.steps:,}."
             )
         page, subject = self.page_for(sim)
         legends = page.look(subject).legends  # which also sets the scales by where the run ends

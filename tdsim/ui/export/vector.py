@@ -124,7 +124,7 @@ class VectorPage:
             self._repeat(face * cell, origin + places[shown] * cell, facecolors=inks, linewidths=0)
 
     def _runs(self, mosaic: Mosaic, corner: Floats, cell: float, shape: tuple[int, int]) -> None:
-        """One path for each colour, with a box for each run of it along a row: far smaller than a box a cell."""
+        """One path for each colour, with a box for each run of it along a row: this keeps files small."""
         colours, (rows, columns) = mosaic.colours[..., 0], mosaic.region
         begins = np.ones(colours.shape, bool)
         begins[:, 1:] = colours[:, 1:] != colours[:, :-1]
