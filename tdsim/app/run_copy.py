@@ -6,9 +6,9 @@ from collections.abc import Callable
 from tdsim.engine.simulation import Simulation
 
 
-def copy_later(sim: Simulation) -> Callable[[], Simulation]:
-    """Note where the run stands, which is quick. The function returned does the slow part, on any thread."""
-    agent, steps, leader = sim.agent, sim.steps, sim.leader and copy_later(sim.leader)
+def copy_later(sim: Simulation, steps: int) -> Callable[[], Simulation]:
+    """Note the run's history, which is quick. The function returned replays it to `steps`, on any thread."""
+    agent, leader = sim.agent, sim.leader and copy_later(sim.leader, min(steps, sim.leader.frontier))
     settings = {name: value for name, value in sim.history.settings if agent.accepts(name)}
     # Events and checkpoints never change, so only what holds them is copied.
     history = {

@@ -37,9 +37,10 @@ class WatchTab(Tab):
         return WatchView(self.shell, self.watch, self.shell.preferences.folded)
 
     def actions(self) -> Actions:
-        return {**self.view.actions(), "open": self._ask_open, "save": self._ask_save}
+        return {**self.view.actions(), "open": self._ask_open, "save": self._ask_save, "export": self._ask_export}
 
     def update(self) -> bool:
+        self.watch.reload_if_changed()
         return self.view.update()
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
@@ -62,6 +63,11 @@ class WatchTab(Tab):
 
     def _ask_open(self) -> None:
         self.shell.ask(FileDialog("Open a level or a scenario", self.open))
+
+    def _ask_export(self) -> None:
+        from tdsim.ui.export.dialog import ExportDialog  # Pillow is no part of the first frame
+
+        self.shell.ask(ExportDialog(self.shell, self.watch.playback, self.watch.view, self.view.grid.camera))
 
     def _ask_save(self) -> None:
         sim = self.watch.sim

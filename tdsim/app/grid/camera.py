@@ -43,6 +43,14 @@ class Camera:
         self.above, self.below = above, below
         self._settle()
 
+    def imitate(self, other: "Camera") -> None:
+        """Show the part of the grid that another camera shows."""
+        self.show(other.shape, other.above, other.below)
+        spans = zip(self.viewport[2:], other.viewport[2:], other.shape[::-1], strict=True)
+        cell = min(mine / min(cells, theirs / other.cell) for mine, theirs, cells in spans)
+        self.magnification = max(1.0, cell / self._fitted_cell)
+        self._pin(*other.point(other._middle), self._middle)
+
     def fit(self) -> None:
         """Show the whole grid."""
         self.magnification = 1.0

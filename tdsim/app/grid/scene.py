@@ -58,8 +58,7 @@ def build_scenes(
 
 def _start(shot: Shot, view: View, theme: Theme, most: float) -> Sheet:
     layers, level = view.layers_for(shot.subject), shot.subject.level
-    above = max((layer.headroom * level.shape[1] for layer in layers), default=0.0)
-    shot.camera.show(level.shape, above, wind_room(level))
+    shot.camera.show(level.shape, view.headroom_for(shot.subject), wind_room(level))
     sheet = Sheet(shot.subject, replace(shot.camera), theme, {layer.name for layer in layers}, most)
     sheet.heat = view.colouring_for(shot.subject).heat(sheet)
     return sheet

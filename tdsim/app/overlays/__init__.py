@@ -71,6 +71,12 @@ class View:
         candidates = sorted(COLOURINGS.values(), key=lambda colouring: colouring.name != self.colouring)
         return next(colouring for colouring in candidates if colouring.can_show(subject))
 
+    def headroom_for(self, subject: Subject) -> float:
+        """The room, in cells, that the layers would like above the grid."""
+        return (
+            max((layer.headroom for layer in self.layers_for(subject)), default=0.0) * subject.level.shape[1]
+        )
+
     def layers_for(self, subject: Subject) -> list[Layer]:
         """The chosen layers that have something to show."""
         return [layer for name, layer in LAYERS.items() if name in self.layers and layer.can_show(subject)]

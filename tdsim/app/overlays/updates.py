@@ -12,6 +12,7 @@ from tdsim.app.overlays.overlay import Layer
 from tdsim.core.tape import Source
 
 _MOST_FLASHES = 2000  # a step with more updates than this would only light everything
+_CHANGE_NOTHING = (Source.QUEUED, Source.RESTORED, Source.IMPROVED)
 _NUMBERED = 16  # the longest window whose moves are numbered
 
 
@@ -40,7 +41,7 @@ def _draw_flashes(sheet: Sheet) -> None:
         updates = subject.step.updates if subject.step.update_count <= _MOST_FLASHES else ()
     places = defaultdict(set)
     for update in updates:
-        if update.source in (Source.REAL, Source.PLANNED) or len(updates) == 1:
+        if update.source not in _CHANGE_NOTHING or len(updates) == 1:
             places[update.source == Source.PLANNED, update.action].add(update.state)
     flash = 1 - subject.progress**2
     for (imagined, action), states in sorted(places.items(), key=lambda place: not place[0][0]):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from tdsim.app import numbers
+from tdsim.app.cell_report import cell_name
 from tdsim.core.errors import RunError
 from tdsim.core.settings import SPECS
 from tdsim.core.tape import Role, Source
@@ -24,6 +25,8 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -> list[Row]:
     """Run on for `count` updates, or until the run diverges, and describe each."""
+    if sim.agent.host:
+        raise RunError("A table of updates is made from the terms that a rule records. Use a built-in agent.")
     rows: list[Row] = []
     latest = sim.steps
     while len(rows) < count and not (rows and sim.divergence):
@@ -31,9 +34,7 @@ def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -
         if sim.steps - latest >= _LONGEST_WAIT:
             if rows:
                 break
-            raise RunError(
-                f"{sim.agent.title} made no update in {_LONGEST_WAIT:,} steps. Try a lower step limit."
-            )
+            raise RunError(f"{sim.agent.title} made no update in {_LONGEST_WAIT:,} steps.")
         level, step = sim.level, sim.step()
         for update in step.updates:
             if update.source in (Source.REAL, Source.PLANNED) and len(rows) < count:
@@ -84,13 +85,11 @@ def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update)
     }
 
 
-def _cell(level: Level, state: int) -> str:
-    return "({},{})".format(*divmod(state, level.shape[1]))
-
-
 def _value(level: Level, state: int, action: int | None) -> str:
     return (
-        f"V{_cell(level, state)}" if action is None else f"Q({_cell(level, state)}, {level.actions[action]})"
+        f"V{cell_name(level, state)}"
+        if action is None
+        else f"Q({cell_name(level, state)}, {level.actions[action]})"
     )
 
 
@@ -101,7 +100,7 @@ def _weight(level: Level, change: Change) -> str:
 
 
 def _move(level: Level, step: Step) -> str:
-    move = f"{_cell(level, step.state)} {level.actions[step.action or 0]} to {_cell(level, step.next_state)}"
+    move = f"{cell_name(level, step.state)} {level.actions[step.action or 0]} to {cell_name(level, step.next_state)}"
     return move + (", the end" if step.terminated else ", cut short" if step.truncated else "")
 
 
@@ -114,8 +113,8 @@ def _given(level: Level, terms: tuple[Term, ...], sweeps: bool) -> Iterator[str]
         depth, state = str(term.depth).translate(_SUBSCRIPTS), term.state or 0
         name = {
             Role.REWARD: f"R{depth}",
-            Role.TERMINAL: f"terminal {_cell(level, state)}",
-            Role.BEST: f"max Q({_cell(level, state)}, ·)",
+            Role.TERMINAL: f"terminal {cell_name(level, state)}",
+            Role.BEST: f"max Q({cell_name(level, state)}, ·)",
             Role.BONUS: "√τ",
             Role.RETURN: f"G{depth}",
             Role.LEFTOVER: f"G{depth}",
@@ -143,7 +142,7 @@ def as_csv(rows: list[Row]) -> str:
     return "\ufeff" + text.getvalue()
 
 
-def introduction(sim: Simulation) -> str:
+def _introduction(sim: Simulation) -> str:
     """A Markdown heading for the updates that follow the run's present step."""
     settings = [
         f"{SPECS[name].label} = {getattr(sim.settings, name)}" for name in sim.agent.shown(sim.settings)
@@ -155,8 +154,8 @@ def introduction(sim: Simulation) -> str:
     )
 
 
-def as_markdown(rows: list[Row]) -> str:
-    """A table, with numbers to six significant digits."""
+def as_markdown(sim: Simulation, rows: list[Row]) -> str:
+    """A heading for the run as it stood before these updates, and a table with six significant digits."""
     lines = [list(rows[0]), ["---"] * len(rows[0])]
     lines += [
         [
@@ -165,7 +164,7 @@ def as_markdown(rows: list[Row]) -> str:
         ]
         for row in rows
     ]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return _introduction(sim) + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def _plain(text: str) -> str:

@@ -11,12 +11,10 @@ from tdsim.ui.export.page import Page
 _MOST_FRAMES_A_STEP = 8
 
 
-def subject_for(sim: Simulation, page: Page, progress: float = 1.0) -> Subject:
+def subject_for(sim: Simulation, page: Page, update: int | None = None, progress: float = 1.0) -> Subject:
     """The run, with its exact values if the view draws them."""
-    wanted = page.view.needs_truth or "profile" in {
-        layer.name for layer in page.view.layers_for(Subject.of(sim))
-    }
-    return Subject.of(sim, sim.truth() if wanted else None, progress=progress)
+    wanted = page.view.needs_truth or page.view.headroom_for(Subject.of(sim))  # a profile is set against them
+    return Subject.of(sim, sim.truth() if wanted else None, update, progress)
 
 
 def moments(first: int, last: int, frames: int) -> list[tuple[int, float]]:
@@ -40,6 +38,6 @@ def film(
         for index, (step, progress) in enumerate(plan):
             report(index / len(plan))
             sim.seek(step)
-            yield page.image(subject_for(sim, page, progress))
+            yield page.image(subject_for(sim, page, None, progress))
     finally:
         sim.seek(last)

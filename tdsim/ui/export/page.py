@@ -6,6 +6,7 @@ from pathlib import Path
 import pygame
 from PIL import Image
 
+from tdsim.app.grid.camera import WHOLE_PIXELS, Camera
 from tdsim.app.grid.scene import Scene
 from tdsim.app.grid.shapes import Glyph, Word
 from tdsim.app.grid.terrain import wind_room
@@ -22,15 +23,22 @@ _MARGIN, _CAPTION, _CAPTION_TEXT = 12, 26, 14
 _PLAIN_WIDTH = 1200  # a wider picture is the same picture, sharper
 
 
-def natural_size(subject: Subject, view: View, width: int | None, most: Size, labelled: bool) -> Size:
-    """A size that the grid fills: as wide as given, or else as large as fits in about `most`."""
+def extent(subject: Subject, view: View, zoomed: Camera | None) -> tuple[float, float]:
+    """How many cells tall and wide a picture must be."""
     rows, columns = subject.level.shape
-    above = max((layer.headroom * columns for layer in view.layers_for(subject)), default=0.0)
-    tall = rows + above + wind_room(subject.level)
+    tall = rows + view.headroom_for(subject) + wind_room(subject.level)
+    if zoomed:
+        return min(tall, zoomed.viewport[3] / zoomed.cell), min(columns, zoomed.viewport[2] / zoomed.cell)
+    return tall, columns
+
+
+def natural_size(cells: tuple[float, float], width: int | None, most: Size, labelled: bool) -> Size:
+    """A size that so many cells fill: as wide as given, or else as large as fits in about `most`."""
+    tall, columns = cells
     width = width or max(480, round(min(most[0], 220 * columns, most[1] * columns / tall)))
     scale = max(1.0, width / _PLAIN_WIDTH)
     cell = max(0, width - 2 * round(_MARGIN * scale)) / columns
-    inner = min((math.floor(cell) if cell >= 6 else cell) * tall, 2 * width)
+    inner = min((math.floor(cell) if cell >= WHOLE_PIXELS else cell) * tall, 2 * width)
     return width, math.ceil(max(inner, 8) + (2 * _MARGIN + labelled * (legend.HEIGHT + _CAPTION)) * scale) + 1
 
 
@@ -47,7 +55,9 @@ def image_of(surface: pygame.Surface) -> Image.Image:
 class Page:
     """Keeps its colour scales from one picture to the next, as a film needs."""
 
-    def __init__(self, size: Size, view: View, theme: Theme, labelled: bool) -> None:
+    def __init__(
+        self, size: Size, view: View, theme: Theme, labelled: bool, zoomed: Camera | None = None
+    ) -> None:
         self.size, self.view, self.theme, self.labelled = size, view, theme, labelled
         self._scale = max(1.0, min(size[0] / _PLAIN_WIDTH, size[1] / 150))
         margin = round(min(_MARGIN * self._scale, min(size) / 8))
@@ -55,6 +65,8 @@ class Page:
         top = round(_CAPTION * self._scale) * labelled
         self.grid = GridView(labelled, most_cells=math.prod(size))
         self.grid.place((area.x, area.y + top, area.width, area.height - top), self._scale)
+        if zoomed:
+            self.grid.camera.imitate(zoomed)
 
     def look(self, subject: Subject) -> Scene:
         return self.grid.look(subject, self.view, self.theme)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tdsim.app.grid.camera import Camera
 from tdsim.app.overlays import View
 from tdsim.app.palette import THEMES
 from tdsim.app.run_copy import copy_later
@@ -20,7 +21,7 @@ from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.export import encoders
 from tdsim.ui.export.film import film, subject_for
-from tdsim.ui.export.page import Page, Size, natural_size, title_of
+from tdsim.ui.export.page import Page, extent, natural_size, title_of
 from tdsim.world.level import Level
 
 Report = Callable[[float], None]  # is given the share done
@@ -54,6 +55,9 @@ class Request:
     start: int | None = None
     updates: int | None = None
     answers: bool = True
+    # What only the window can ask for: a step shown part-way, and a part of the grid.
+    update: int | None = None
+    camera: Camera | None = None
 
     @classmethod
     def checked(cls, path: str | os.PathLike[str], **choices: Any) -> "Request":
@@ -76,57 +80,49 @@ class Request:
 
     def write(self, source: Simulation | Level, path: Path, report: Report = lambda share: None) -> None:
         """Write straight to `path`. A run is left as it was found."""
-        if self.whole:
-            from tdsim.ui.export.whole import window_image
-
-            window_image(source, self.whole_size, self.overlay, self.theme).save(path, "PNG")
-        elif self.suffix in STILLS:
+        if self.suffix in STILLS and not self.whole:
             page, subject = self.page_for(source)
             if self.suffix == ".png":
                 page.image(subject).save(path, "PNG")
             else:
                 page.save_vectors(subject, path)
         elif isinstance(source, Level):
-            raise SettingError(f"A {self.suffix} file is made from a run, not a level. Give a Simulation.")
+            raise SettingError("A level alone can only be drawn, as .png, .svg or .pdf. Give a Simulation.")
+        elif self.whole:
+            from tdsim.ui.export.whole import window_image  # it loads the whole window
+
+            width = self.size[0] or 1440
+            window_image(source, (width, self.size[1] or width * 5 // 8), self.overlay, self.theme).save(
+                path, "PNG"
+            )
         elif self.suffix in FILMS:
             self._write_film(source, path, report)
         elif self.updates:
-            rows = homework.next_updates(copy_later(source)(), self.updates, report)
+            rows = homework.next_updates(copy_later(source, source.steps)(), self.updates, report)
             rows = rows if self.answers else homework.without_answers(rows)
-            is_csv = self.suffix == ".csv"
-            text = (
-                homework.as_csv(rows)
-                if is_csv
-                else homework.introduction(source) + homework.as_markdown(rows)
-            )
+            text = homework.as_csv(rows) if self.suffix == ".csv" else homework.as_markdown(source, rows)
             path.write_text(text, encoding="utf-8", newline="")
         elif self.suffix == ".csv":
             write_values_csv(source, path, report)
         else:
             write_values_npz(source, path)
 
-    @property
-    def whole_size(self) -> Size:
-        width = self.size[0] or 1440
-        return width, self.size[1] or max(SMALLEST, width * 5 // 8)
-
     def page_for(self, source: Simulation | Level) -> tuple[Page, Subject]:
         subject = Subject.of_level(source) if isinstance(source, Level) else Subject.of(source)
         most = (800, 620) if self.suffix == ".gif" else (1200, 1000)
-        width, height = natural_size(subject, self.overlay, self.size[0], most, self.labels)
+        width, height = natural_size(
+            extent(subject, self.overlay, self.camera), self.size[0], most, self.labels
+        )
         height = self.size[1] or min(height, LARGEST)
         if self.suffix == ".mp4":
             width, height = width + width % 2, height + height % 2
-        page = Page((width, height), self.overlay, THEMES[self.theme], self.labels and height >= 90)
-        return page, subject if isinstance(source, Level) else subject_for(source, page)
+        page = Page(
+            (width, height), self.overlay, THEMES[self.theme], self.labels and height >= 90, self.camera
+        )
+        return page, subject if isinstance(source, Level) else subject_for(source, page, self.update)
 
     def _write_film(self, sim: Simulation, path: Path, report: Report) -> None:
-        earliest = sim.history.earliest
-        first = earliest if self.start is None else self.start
-        if not earliest <= first < sim.steps:
-            raise SettingError(
-                f"Nothing to film from step {first:,}: the run has made steps {earliest:,} to {sim.steps:,}."
-            )
+        first = require_steps(self.start, sim.history.earliest, sim.steps)
         page, subject = self.page_for(sim)
         legends = page.look(subject).legends  # which also sets the scales by where the run ends
         ramp = legends[0].ramp if legends and legends[0].ticks else page.theme.value_ramp
@@ -135,6 +131,16 @@ class Request:
                 encoders.write_gif(path, frames, self.fps, encoders.gif_palette(page.theme, ramp))
             else:
                 encoders.write_mp4(path, frames, self.fps, page.size, title_of(subject))
+
+
+def require_steps(start: int | None, earliest: int, last: int) -> int:
+    """The step at which a film begins, if there are steps from there on."""
+    first = earliest if start is None else start
+    if not earliest <= first < last:
+        raise SettingError(
+            f"Nothing to film from step {first:,}: the run has steps {earliest:,} to {last:,}."
+        )
+    return first
 
 
 def _understood(name: str, choice: Any) -> Any:
