@@ -7,6 +7,8 @@ from typing import Any
 
 from tdsim.agents.agent import Agent
 from tdsim.app.curves import LARGE_LEVEL, Curves
+from tdsim.app.editor.edits import same
+from tdsim.app.file_watch import FileWatch
 from tdsim.app.overlays import View
 from tdsim.app.playback import Playback, update_of
 from tdsim.app.recent import remember
@@ -53,6 +55,8 @@ class Watch:
         self.chart = ""  # one of `curves.KINDS`, or "cell"; the run's usual one if it does not suit
         self.watched: int | None = None
         self._replaced: Simulation | None = None
+        self._followed: Level | None = None
+        self._file: FileWatch | None = None
 
     @property
     def sim(self) -> Simulation:
@@ -95,15 +99,33 @@ class Watch:
     def open_level(self, level: Level) -> None:
         self.start(partial(self._run_of, level), play=True)
 
-    def edit(self, level: Level, shift: tuple[int, int] = (0, 0)) -> None:
-        """Change the world under the agent."""
+    def revise(self, level: Level, shift: tuple[int, int] = (0, 0)) -> None:
+        """On the worker: change the world under the agent, and whatever the level now opens with."""
+        sim, old = self.sim, self.sim.level
+        if level.settings.get("agent") != old.settings.get("agent"):
+            self.open_level(level)
+            return
+        sim.edit(level, shift)
+        if level.shape != old.shape:
+            self.watched = None
+        before = resolve_settings(old, sim.agent, {})
+        for name, value in resolve_settings(level, sim.agent, {}):
+            if value != getattr(before, name):
+                self.change(name, value)
 
-        def change() -> None:
-            if level.shape != self.sim.level.shape:
-                self.watched = None
-            self.sim.edit(level, shift)
+    def reload_if_changed(self) -> None:
+        """Call each frame. A level saved by another program is an edit: the agent keeps what it knows."""
+        running = self.sim.level.at(0)
 
-        self.playback.do(change)
+        def reload(path: Path) -> None:
+            if self.sim.level.at(0) is running and not same(level := load_level(path), running):
+                self.revise(level)
+                self.playback.notes.append(f"Reloaded {path.name}")
+
+        if running is not self._followed:  # only a save that comes after the latest edit counts
+            self._followed, self._file = running, FileWatch(running.path) if running.path else None
+        if self._file and self._file.changed():
+            self.playback.do(partial(reload, self._file.path))
 
     def open(self, path: Path) -> None:
         """A scenario opens paused where it was saved; a level opens already learning."""

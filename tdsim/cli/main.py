@@ -12,9 +12,11 @@ from tdsim.core.errors import TdsimError
 # name -> what it does. Each is the function of that name in the module of that name.
 COMMANDS = {
     "watch": "Open the window on a level or a scenario (the default).",
+    "edit": "Draw a level in the window.",
     "train": "Learn with no window, and print what was learned.",
     "render": "Write a picture, a film or a table of a run, with no display.",
     "solve": "Print a level's exact values.",
+    "new-agent": "Write a starting point for an agent of your own.",
     "levels": "List the built-in levels.",
     "agents": "List the agents.",
 }

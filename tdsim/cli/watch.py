@@ -19,7 +19,9 @@ def watch(
     settings: dict[str, str],
 ) -> None:
     """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
+    from tdsim.app.editor.drafts import left_behind
     from tdsim.app.playback import Goal
+    from tdsim.app.recent import remember
     from tdsim.engine.scenario import is_scenario
     from tdsim.ui.shell import Shell
     from tdsim.ui.watch_tab import WatchTab
@@ -32,5 +34,8 @@ def watch(
         tab.begin(sim, play=step is None and not is_scenario(source))
         if step is not None:
             tab.watch.playback.run_until(Goal(step=step))
+        remember(sim.level.path)
+        if left_behind():
+            shell.say("A level was left unsaved. Open the Edit tab to restore it.")
 
     run_window(prepare)

@@ -64,6 +64,8 @@ class Shell:
 
     def switch(self, name: str) -> None:
         """Bring a tab to the front."""
+        if name != self.front_name:
+            self.front.left()
         tab, self.front_name = self.named(name), name
         tab.entered()
 

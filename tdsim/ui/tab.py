@@ -44,6 +44,9 @@ class Tab:
     def entered(self) -> None:
         """The tab has come to the front."""
 
+    def left(self) -> None:
+        """Another tab is about to come to the front."""
+
     def may_close(self, carry_on: Callable[[], None]) -> bool:
         """Return False to keep the window open, and call `carry_on` if the user then agrees to close it."""
         return True

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 from pygame import Rect
@@ -10,11 +9,11 @@ from pygame import Rect
 from tdsim.app import numbers
 from tdsim.app.playback import SPEEDS, Playback
 from tdsim.engine.compiler import is_compiling
-from tdsim.engine.reports import Mark
-from tdsim.ui.canvas import SMALL, Canvas
-from tdsim.ui.controls import KNOB, button, track
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.controls import button, track
 from tdsim.ui.keys import Actions, key_of
 from tdsim.ui.shell import Shell
+from tdsim.ui.timeline import paint_timeline
 from tdsim.ui.until_form import until_form
 
 _ONE_ROW = 900  # units: in a narrower bar the timeline has a row of its own
@@ -68,15 +67,15 @@ class Transport:
         ui.surface.fill(ui.theme.panel, rect)
         area = ui.inset(rect, 14, 10)
         row = ui.bottom(area, 44)
-        self._paint_speed(ui, ui.right(row, min(170, row.width / ui.scale - 460), 24))
+        self.paint_speed(ui, ui.right(row, min(170, row.width / ui.scale - 460), 24))
         for label, action, width in _BUTTONS:
             label = {"Play": "Pause"}.get(label, label) if self.playback.playing else label
             label = {"Episode": "Sweep"}.get(label, label) if self.playback.moment.sweeps else label
             button(ui, ui.inset(ui.left(row, width, 6), 0, 5), label, action, primary=action == "play")
         ui.left(row, 18)
-        self._paint_timeline(ui, row if rect.width >= ui.px(_ONE_ROW) else area)
+        paint_timeline(ui, row if rect.width >= ui.px(_ONE_ROW) else area, self.playback)
 
-    def _paint_speed(self, ui: Canvas, rect: Rect) -> None:
+    def paint_speed(self, ui: Canvas, rect: Rect) -> None:
         playback, words = self.playback, ui.top(rect, 20)
         flat_out = playback.goal or playback.speed == math.inf
         text = (
@@ -93,59 +92,3 @@ class Transport:
 
         tip = f"From one step a second to flat out  ({key_of('slower')} and {key_of('faster')})"
         track(ui, rect, "Speed", playback.notch / (len(SPEEDS) - 1), drag, tip)
-
-    def _paint_timeline(self, ui: Canvas, rect: Rect) -> None:
-        playback, moment, words = self.playback, self.playback.moment, ui.top(rect, 20)
-        first, span = moment.earliest, max(1, moment.frontier - moment.earliest)
-        free = ui.text(self._status(), words, ui.theme.muted, 12).right + ui.px(12)
-        tip = f"Drag to any earlier step  ({key_of('first')} and {key_of('latest')})"
-        share = (moment.steps - first) / span
-        track(
-            ui,
-            rect,
-            "Timeline",
-            share,
-            lambda to, _: playback.seek(min(moment.frontier, first + round(to * span))),
-            tip,
-        )
-        rail, pitch = ui.inset(rect, KNOB, 0), ui.px(9)
-
-        def x_of(mark: Mark) -> int:
-            return rail.x + round(rail.width * (mark.step - first) / span)
-
-        clusters = [list(marks) for _, marks in groupby(moment.marks, lambda mark: x_of(mark) // pitch)]
-        for marks, following in zip(clusters, [*clusters[1:], None], strict=False):
-            last = marks[-1]
-            colour = {"setting": ui.theme.trace, "drive": ui.theme.exploration}.get(
-                last.kind, ui.theme.chance
-            )
-            place = Rect(0, 0, ui.px(14), ui.px(12)).move_to(midbottom=(x_of(last), rail.centery - ui.px(3)))
-            ui.text("▾", ui.inset(place, -2), colour, 15, "center")
-            tip = "\n".join(
-                [f"… and {len(marks) - 4:,} before"] * (len(marks) > 4)
-                + [f"Step {m.step:,}: {m.text}" for m in marks[-4:]]
-            )
-            ui.region(last.text, place, tip, click=partial(playback.seek, last.step))
-            end = x_of(following[-1]) - pitch if following else words.right
-            label = Rect(place.left, words.y, end - place.left, words.height)
-            if label.left >= free and ui.px(ui.width(last.text, SMALL)) <= label.width:
-                ui.text(last.text, label, colour, SMALL)
-
-    def _status(self) -> str:
-        playback, moment, step = self.playback, self.playback.moment, self.playback.moment.step
-        unit, period = ("Backup", "sweep") if moment.sweeps else ("Step", "episode")
-        parts = [f"{unit} {moment.steps:,}", f"{period} {step.episode if step else moment.episodes + 1:,}"]
-        if playback.slow:
-            parts.append("working…")
-        elif moment.divergence:
-            parts.append("diverged")
-        elif playback.goal:
-            parts.append("running until…")
-        elif not playback.playing:
-            if step and step.waiting:
-                parts.append("waiting for the next action")
-            elif step and step.update_count > 1 and moment.update is not None:
-                parts.append(f"update {moment.update + 1:,} of {step.update_count:,}")
-            else:
-                parts.append("paused")
-        return " · ".join(parts)

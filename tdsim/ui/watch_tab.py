@@ -37,7 +37,12 @@ class WatchTab(Tab):
         return WatchView(self.shell, self.watch, self.shell.preferences.folded)
 
     def actions(self) -> Actions:
-        return {**self.view.actions(), "open": self._ask_open, "save": self._ask_save, "export": self._ask_export}
+        return {
+            **self.view.actions(),
+            "open": self._ask_open,
+            "save": self._ask_save,
+            "export": self._ask_export,
+        }
 
     def update(self) -> bool:
         self.watch.reload_if_changed()

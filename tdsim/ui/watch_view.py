@@ -11,7 +11,7 @@ from tdsim.app.grid.scene import Scene
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.app.subject import Highlight, Subject
 from tdsim.app.watch import Watch
-from tdsim.ui.canvas import GAP, ROW, SMALL, Canvas
+from tdsim.ui.canvas import GAP, ROW, Canvas
 from tdsim.ui.chart_panel import ChartPanel
 from tdsim.ui.controls import button, card, fitted_card
 from tdsim.ui.grid_view import GridView
@@ -107,7 +107,7 @@ class WatchView:
             header = ui.top(inside, 22, 2)
             ui.right(header, 24)
             self._charts.paint(ui, inside, header)
-        for name, place, signs in (("left", left, "‹›"), ("right", right, "›‹"), ("chart", chart, "▾▴")):
+        for name, place, signs in (("left", left, "◂▸"), ("right", right, "▸◂"), ("chart", chart, "▾▴")):
             shut = name in hidden
             handle = (
                 place if shut else Rect(place.right - ui.px(30), place.y + ui.px(9), ui.px(22), ui.px(22))
@@ -168,7 +168,7 @@ class WatchView:
                 self.grid.draw(ui.surface, self._scene)
         self._hovered = steer_grid(ui, self.grid, watch.watch_cell)
         if self._hovered and self._report:
-            ui.floating = partial(paint_table, ui, *self._report)
+            ui.floating = partial(paint_table, ui, *self._report, "Click to watch · scroll to zoom")
         if not self.grid.camera.fitted:
             button(
                 ui,
@@ -178,9 +178,9 @@ class WatchView:
                 size=12,
             )
         if divergence := watch.playback.moment.divergence:
-            _banner(ui, inside, f"{divergence} Then reset, or go back.", theme.error)
+            paint_banner(ui, inside, f"{divergence} Then reset, or go back.", theme.error)
         elif watch.view.needs_truth and watch.curves.solving:
-            _banner(ui, inside, "Solving for the exact values…", theme.accent)
+            paint_banner(ui, inside, "Solving for the exact values…", theme.accent)
 
     def _paint_left(self, ui: Canvas, column: Rect) -> None:
         watch, sim = self.watch, self.watch.sim
@@ -189,13 +189,9 @@ class WatchView:
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
         with fitted_card(ui, column, "Overlays") as area:
             paint_overlays(ui, area, watch.view, self._suited)
-            ui.top(area, 8)
-            ui.paragraph(
-                "Scroll to zoom, drag to pan. Click a cell to watch it.", area, ui.theme.faint, SMALL
-            )
 
 
-def _banner(ui: Canvas, area: Rect, words: str, colour: Colour) -> None:
+def paint_banner(ui: Canvas, area: Rect, words: str, colour: Colour) -> None:
     width = min(area.width, ui.px(ui.width(words) + 30))
     frame = Rect(0, 0, width, ui.px(ui.height(words, width - ui.px(28)) + 20)).move_to(midtop=area.midtop)
     ui.box(frame, mix(ui.theme.panel, colour, 0.15), 8, colour)

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import label
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from tdsim.core.arrays import Flags, Integers
 from tdsim.core.errors import LevelError, unknown
 from tdsim.world.level import Level, Stage
 from tdsim.world.rules import FLOOR, GOAL, MAX_CELLS, PIT, START, WALL, Rules, make_tiles
+
+BLANK_SHAPE = (7, 11)  # large enough to draw in, small enough to read from the back row
 
 _ROOM = 5  # cells from one wall to the next
 _HOLES = 0.2
@@ -18,6 +17,9 @@ _HOLES = 0.2
 
 def _joins(rows: int, columns: int, rng: np.random.Generator, loops: float) -> tuple[Flags, Flags]:
     """Which places of a lattice open to the right and downward: a random tree, and a share of the rest."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
     place = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     here = np.concatenate([place[:, :-1].ravel(), place[:-1].ravel()])
     there = np.concatenate([place[:, 1:].ravel(), place[1:].ravel()])
@@ -44,6 +46,8 @@ def _divided(shape: tuple[int, int], rng: np.random.Generator, pitch: int, loops
 
 
 def _lake(shape: tuple[int, int], rng: np.random.Generator) -> Integers:
+    from scipy.ndimage import label
+
     cells = np.where(rng.random(shape) < _HOLES, PIT, FLOOR).astype(np.uint16)
     cells[0, 0] = cells[-1, -1] = FLOOR
     regions = label(cells == FLOOR)[0]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdsim.core.arrays import Array, Integers, frozen
+from tdsim.core.notebook import Pictured
 from tdsim.core.outcomes import Outcomes
 from tdsim.world.dynamics import Dynamics
 from tdsim.world.rules import ACTIONS, BUILTIN_TILES, MAX_OUTCOMES, STEPS, Fault, Key, Rules, Tile
@@ -24,7 +25,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Level:
+class Level(Pictured):
     """An immutable level; `dataclasses.replace` makes a changed one. It may be half-finished: see `check`."""
 
     stages: tuple[Stage, ...]  # in order, the first at step 0

@@ -26,7 +26,8 @@ class Editor:
         self._character = level.tiles[WALL].character
         self._preview: Level | None = None
         self._saved = None if unsaved else self.history.number
-        self._bind(level.path, level.source)
+        self.source = level.source  # the file's text, as last read or saved
+        self._watch = FileWatch(level.path) if level.path else None
 
     @property
     def level(self) -> Level:
@@ -131,6 +132,10 @@ class Editor:
         return level
 
     @property
+    def path(self) -> Path | None:
+        return self.history.level.path
+
+    @property
     def target(self) -> Path | None:
         """Where Save writes without asking: never a built-in level, nor a bare map of some other tool."""
         return self.path if self.path and self.source and not is_builtin(self.path) else None
@@ -153,8 +158,9 @@ class Editor:
         if len(text.encode()) > MAX_BYTES:
             raise FileError(f"The file would be over {MAX_BYTES >> 20} MB. Drop a change or shrink the map.")
         write_text(path, text)
-        self._saved = self.history.number
-        self._bind(path.resolve(), text)
+        self._saved, self.source, self._watch = self.history.number, text, FileWatch(path)
+        if path.resolve() != self.path:
+            self.history.level = replace(self.history.level, path=path.resolve())
         remember(self.path)
 
     def file_changed(self) -> bool:
@@ -170,7 +176,3 @@ class Editor:
     def _read(self) -> Level:
         assert self.path
         return load_level(self.path, unfinished=True)
-
-    def _bind(self, path: Path | None, source: str) -> None:
-        self.path, self.source = path, source
-        self._watch = FileWatch(path) if path else None

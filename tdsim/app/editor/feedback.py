@@ -10,11 +10,13 @@ from tdsim.app.jobs import Jobs
 from tdsim.app.overlays.policy import greedy_path
 from tdsim.app.palette import Colour
 from tdsim.app.subject import Highlight, Subject
+from tdsim.core.arrays import Integers
 from tdsim.world.level import Level
 
 _WHILE_DRAWING = 10_000  # cells: a larger level is solved once the stroke is over
 _MOST_MARKS = 200
-_LONGEST_PATH = 20_000
+_LONGEST_PATH = 30_000
+_NO_PATH: Integers = np.zeros((0, 2), np.intp)
 
 
 class Feedback:
@@ -22,7 +24,7 @@ class Feedback:
         self._jobs = jobs
         self._asked: Level | None = None
         self._survey: Survey | None = None
-        self._path = np.zeros((0, 3), np.intp)
+        self._path = _NO_PATH
         self._subject: Subject | None = None
 
     def follow(self, level: Level, drawing: bool) -> None:
@@ -31,9 +33,6 @@ class Feedback:
         if level is not self._asked and not working and not (drawing and level.cells.size > _WHILE_DRAWING):
             self._asked = level
             self._jobs.start(lambda _: _work(level), self._take, key=self)
-
-    def is_current(self, level: Level) -> bool:
-        return self._survey is not None and self._survey.level is level
 
     def subject(self, level: Level) -> Subject:
         """The level with its optimal values and path: the latest known, while newer ones are on their way."""
@@ -80,8 +79,8 @@ class Feedback:
             found if found and (found.level.shape, found.level.moves) == (level.shape, level.moves) else None
         )
 
-    def _take(self, result: tuple[Survey, list[tuple[int, int, int]]]) -> None:
-        self._survey, self._path, self._subject = result[0], np.array(result[1], np.intp), None
+    def _take(self, result: tuple[Survey, Integers]) -> None:
+        self._survey, self._path, self._subject = *result, None
 
 
 def _solved(found: Survey) -> Subject:
@@ -89,6 +88,6 @@ def _solved(found: Survey) -> Subject:
     return Subject.of_level(found.level, found.solution.q, found.solution.v)
 
 
-def _work(level: Level) -> tuple[Survey, list[tuple[int, int, int]]]:
+def _work(level: Level) -> tuple[Survey, Integers]:
     found = survey(level)
-    return found, greedy_path(_solved(found), _LONGEST_PATH) if found.solution else []
+    return found, greedy_path(_solved(found), _LONGEST_PATH) if found.solution else _NO_PATH

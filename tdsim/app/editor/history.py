@@ -52,8 +52,7 @@ class History:
         for index, (step, shape, packed) in enumerate(revision.maps):
             difference = np.frombuffer(zlib.decompress(packed), np.uint16).reshape(shape)
             stages.append(Stage(step, difference ^ _reference(self.level, index, shape)))
-        # Looking at the map that the step changed lets the user see it being undone.
-        level = replace(revision.frame, stages=tuple(stages))
+        level = replace(revision.frame, stages=tuple(stages), path=self.level.path)
         sink.append(self._stored(level, revision.label))
         self.level, self.number, self.shift = level, revision.number, revision.shift
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.core.arrays import Flags, Integers
+from tdsim.core.errors import SettingError
 from tdsim.core.settings import make_settings
+from tdsim.engine.setup import choose_agent
 from tdsim.world.level import Level
 from tdsim.world.solver import Solution, solve
 from tdsim.world.solver_problem import Problem, reachable, states_of
@@ -46,6 +48,10 @@ def faults(level: Level) -> list[Remark]:
 def survey(level: Level) -> Survey:
     """Solve the map in force and look it over. This may take seconds."""
     remarks = faults(level)
+    try:
+        choose_agent(level, None)
+    except SettingError as error:
+        remarks.append(Remark(str(error)))
     if any(level.faults()):
         return Survey(level, None, remarks)
     table, solution = level.outcomes, solve(level)

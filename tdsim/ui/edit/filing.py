@@ -13,11 +13,12 @@ from tdsim.app.editor.edits import whole_number
 from tdsim.app.recent import remember
 from tdsim.core.errors import TdsimError
 from tdsim.ui.browser import LevelBrowser
-from tdsim.ui.dialogs import Dialog, Field, Form
+from tdsim.ui.dialogs import Choices, Dialog, Field, Form
 from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.menus import Item
 from tdsim.ui.shell import Shell
 from tdsim.world.builtin import is_builtin
+from tdsim.world.generators import BLANK_SHAPE, generate
 from tdsim.world.level import Level
 from tdsim.world.loading import load_level
 
@@ -60,11 +61,11 @@ class Filing:
         if not self.editor.unsaved:
             carry_on()
             return
-        choices = {"Save": partial(self.save, carry_on), "Discard": carry_on}
+        choices: Choices = {"Save": partial(self.save, carry_on), "Discard": carry_on}
         self.shell.ask(Dialog("Save your edits?", f"“{self.editor.level.name}” has unsaved edits.", choices))
 
-    def take(self, level: Level, unsaved: bool = False) -> None:
-        self.when_saved(lambda: setattr(self, "editor", Editor(level, unsaved)))
+    def take(self, level: Level) -> None:
+        self.when_saved(lambda: setattr(self, "editor", Editor(level)))
 
     def open(self, path: Path) -> None:
         self.take(load_level(path, unfinished=True))
@@ -79,15 +80,13 @@ class Filing:
 
     def new(self) -> None:
         def make(values: dict[str, Any]) -> None:
-            from tdsim.world.generators import generate
-
             numbers = (whole_number(values[name], name.title()) for name in ("rows", "columns", "seed"))
             self.take(generate(values["kind"], *numbers))
 
         fields = [
             Field("kind", "Start from", "blank", items=_KINDS),
-            Field("rows", "Rows", 7),
-            Field("columns", "Columns", 11),
+            Field("rows", "Rows", BLANK_SHAPE[0]),
+            Field("columns", "Columns", BLANK_SHAPE[1]),
             Field(
                 "seed",
                 "Seed",

@@ -12,6 +12,7 @@ from tdsim.ui.menus import Item, dropdown
 from tdsim.world.rules import Keys
 
 LINE = 28  # the height of a row
+_FULL_WIDTH = ("name", "description")  # they need the room, and their hints can say what they are
 
 
 def labelled(ui: Canvas, area: Rect, label: str) -> Rect:
@@ -42,7 +43,7 @@ def paint_key(
         return
     if get_origin(field.annotation) is Literal:
         items = items or [Item(word, word.capitalize()) for word in get_args(field.annotation)]
-    row = labelled(ui, area, title)
+    row = ui.top(area, LINE, 6) if name in _FULL_WIDTH else labelled(ui, area, title)
     if items:
         dropdown(ui, row, title, items, value, choose, tip)
     else:

@@ -48,8 +48,8 @@ def paint_level_panel(ui: Canvas, rect: Rect, editor: Editor, ask: Callable[[Dia
     with scrolling(ui, card(ui, rect), "level") as area:
         key = partial(paint_key, ui, area, rules, change=set_rules)
         heading(ui, area, "Level")
-        key("name", hint="Untitled")
-        key("description", hint="none")
+        key("name", hint="Name")
+        key("description", hint="Description")
         size = "{:,} × {:,}".format(*level.shape)
         button(
             ui, labelled(ui, area, "Size"), size, lambda: ask(_resize_form(editor)), "Resize from any side"

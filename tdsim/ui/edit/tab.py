@@ -1,6 +1,8 @@
 """The Edit tab: draw a level, and see its exact values or the agent adapting to it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +10,14 @@ from pygame import Rect
 
 from tdsim.app.editor.editor import Editor
 from tdsim.app.editor.feedback import Feedback
+from tdsim.app.editor.link import Link
 from tdsim.app.editor.swatches import swatches
 from tdsim.app.editor.tools import TOOLS
 from tdsim.app.grid.scene import Scene
 from tdsim.app.overlays import View
+from tdsim.app.subject import Subject
+from tdsim.core.errors import LevelError
+from tdsim.engine.scenario import is_scenario
 from tdsim.ui.canvas import GAP, Canvas
 from tdsim.ui.controls import button, card
 from tdsim.ui.edit.easel import Easel
@@ -20,41 +26,77 @@ from tdsim.ui.edit.level_panel import paint_level_panel
 from tdsim.ui.edit.palette import paint_palette
 from tdsim.ui.grid_view import GridView
 from tdsim.ui.keys import Actions, tip_of
+from tdsim.ui.menus import opener
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
-from tdsim.world.loading import load_level
+from tdsim.ui.transport import Transport
+from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch_view import paint_banner
+from tdsim.world.level import Level
 
 _SIGHTS = {
     "Map": "The level alone",
     "Optimal": "The exact best values and path, as you draw",
     "Agent": "The agent of the Watch tab, learning as you draw",
 }
+_BARE = View("plain", set())
 
 
 class EditTab(Tab):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.filing = Filing(shell, load_level("first-steps"))
+        self.watch = shell.tab(WatchTab).watch
+        self.link = Link(self.watch)
+        self.filing = Filing(shell, self.link.running)
         self.feedback = Feedback(shell.jobs)
         self.easel = Easel(shell.ask)
         self.sight = "Optimal"
-        self._view = View("v", {"numbers", "arrows", "path"})
+        self._transport = Transport(shell, self.watch.playback)
+        self._exact = View("v", {"numbers", "arrows", "path"})
+        self._scene: Scene | None = None
+        self._on_show: tuple[Editor, str] | None = None
+        self._stage_in_force: int | None = None
+        self._panels, self._first_visit = True, True
 
     @property
     def editor(self) -> Editor:
         return self.filing.editor
 
+    def begin(self, level: Level) -> None:
+        """Open on this level, whatever the Watch tab has."""
+        self.filing.take(level)
+        self.link.pass_over()
+
+    def entered(self) -> None:
+        if level := self.link.newcomer(self.editor):
+            self.filing.take(level)
+        if self._first_visit:
+            self._first_visit = False
+            self.filing.offer_draft()
+
+    def left(self) -> None:
+        self.editor.release()
+        self.filing.keep_draft(at_once=True)
+        self.link.pass_over()
+        try:
+            self.link.send(self.editor)
+        except LevelError as error:
+            self.shell.say(f"The agent cannot run the edited level yet. {error}", error=True)
+
     def actions(self) -> Actions:
-        editor, filing = self.editor, self.filing
-        actions: dict[str, Callable[[], object]] = {
+        editor, filing, live = self.editor, self.filing, self.sight == "Agent"
+        tiles = enumerate(swatches(editor.level)[:9], 1)
+        view, playing = (self.watch.view, self._transport.actions()) if live else (self._exact, {})
+        return {
             **{f"tool-{name}": partial(editor.take_up, name) for name in TOOLS},
-            **{
-                f"tile-{number}": partial(editor.choose, swatch.tile.character)
-                for number, swatch in enumerate(swatches(editor.level)[:9], 1)
-            },
+            **{f"tile-{number}": partial(editor.choose, swatch.tile.character) for number, swatch in tiles},
+            **{f"show-{name}": partial(view.toggle, name) for name in ("numbers", "arrows", "path")},
+            **{name: playing[name] for name in ("faster", "slower") if live},
+            "play": self._play,
             "cancel-stroke": editor.cancel,
             "next-sight": self._next_sight,
             "fit": self.easel.grid.camera.fit,
+            "fold-all": lambda: setattr(self, "_panels", not self._panels),
             "new": filing.new,
             "open": filing.browse,
             "save": filing.save,
@@ -62,76 +104,114 @@ class EditTab(Tab):
             "undo": editor.undo,
             "redo": editor.redo,
         }
-        return actions
 
     def update(self) -> bool:
         self.filing.update()
         self.feedback.follow(self.editor.level, self.editor.busy)
-        return False
+        if self.sight == "Agent" and not self.shell.dialogs:
+            with suppress(LevelError):  # the status line says what is wrong
+                self.link.send(self.editor, catch_up=self.watch.playback.playing)
+        return self._transport.update() and self.sight == "Agent"
 
     def open(self, path: Path) -> bool:
-        if path.suffix.lower() in (".tdsim", ".py"):
+        if is_scenario(path) or path.suffix.lower() == ".py":
             return False
         self.filing.open(path)
         return True
 
     def may_close(self, carry_on: Callable[[], None]) -> bool:
-        def give_up() -> None:
-            self.filing.draft.discard()
-            carry_on()
-
         if self.editor.unsaved:
-            self.shell.switch("Edit")
-            self.filing.when_saved(give_up)
+            self.filing.when_saved(carry_on)
         return not self.editor.unsaved
 
+    def close(self) -> None:
+        if self.shell.closed:
+            self.filing.draft.discard()
+        else:  # an error or Ctrl+C, so nobody was asked
+            self.filing.keep_draft(at_once=True)
+
     def paint_title(self, ui: Canvas, rect: Rect) -> None:
-        button(ui, ui.right(rect, 52, 6), "New", "new")
-        path = self.editor.path
-        tip = f"Browse the levels\n{path}" if path else "Browse the levels"
-        lit = ui.region("Level", rect, tip, click=self.filing.browse)
-        ui.box(rect, ui.theme.hover if lit else ui.theme.control)
-        row = ui.inset(rect, 10, 0)
-        if self.editor.unsaved:
-            ui.dot(ui.right(row, 8, 4).center, 4, ui.theme.trace)
-        ui.text(self.editor.level.name, row)
+        editor = self.editor
+        button(ui, ui.right(rect, 48, 6), "New", "new")
+        tip = f"Browse the levels\n{editor.path or 'No file yet'}" + ", with unsaved edits" * editor.unsaved
+        opener(ui, rect, "Level", "• " * editor.unsaved + editor.level.name, self.filing.browse, tip)
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
-        self._paint_bar(ui, ui.bottom(rect, 52))
-        area = ui.inset(rect, GAP)
-        paint_palette(ui, ui.left(area, 224, GAP), self.editor, self.shell.ask)
-        paint_level_panel(ui, ui.right(area, 244, GAP), self.editor, self.shell.ask)
+        bar, area = ui.bottom(rect, 52), ui.inset(rect, GAP)
+        if self._panels:
+            paint_palette(ui, ui.left(area, 224, GAP), self.editor, self.shell.ask)
+            paint_level_panel(ui, ui.right(area, 244, GAP), self.editor, self.shell.ask)
         self.easel.paint(ui, card(ui, area), self.editor, self._look)
+        # What has no cell to point at, such as a missing start, is said on the grid as a whole.
+        if unplaced := [
+            each.text for each in self.feedback.remarks(self.editor.level) if not len(each.states)
+        ]:
+            paint_banner(ui, self.easel.grid.rect, unplaced[0], ui.theme.error)
+        self._paint_bar(ui, bar)
 
     def _look(self, grid: GridView) -> Scene:
-        level, theme = self.editor.level, self.shell.ui.theme
-        view = self._view if self.sight == "Optimal" else View("plain", set())
-        return grid.look(
-            self.feedback.subject(level), view, theme, self.feedback.highlights(level, theme.trace)
-        )
+        editor, theme, playback = self.editor, self.shell.ui.theme, self.watch.playback
+        if self._on_show != (editor, self.sight):
+            self._on_show, self._scene, self._stage_in_force = (editor, self.sight), None, None
+            grid.scales.reset()
+        marks = self.feedback.highlights(editor.level, theme.error)
+        if self.sight == "Agent" and self.link.shares(editor):
+            with playback.reading() as free:
+                if free:
+                    self._scene = grid.look(*self._run(), theme, marks)
+            # While the run is busy its last picture stands, but a stroke never waits for it.
+            if self._scene and (free or not (editor.busy or playback.slow)):
+                return self._scene
+        if self.sight == "Optimal":
+            return grid.look(self.feedback.subject(editor.level), self._exact, theme, marks)
+        return grid.look(Subject.of_level(editor.level), _BARE, theme, marks)
+
+    def _run(self) -> tuple[Subject, View]:
+        """The run's values and agent on the map being drawn, which the run may not have been given yet."""
+        editor, sim, view = self.editor, self.watch.sim, self.watch.view
+        if sim.level.stage != self._stage_in_force and not editor.busy:
+            self._stage_in_force = sim.level.stage
+            editor.turn_to(sim.steps)
+        subject = Subject.of(sim, progress=self.watch.playback.progress)
+        if editor.level is sim.level:
+            return subject, view
+        return replace(subject, level=editor.level), View(view.colouring, view.layers - {"path"})
 
     def _paint_bar(self, ui: Canvas, bar: Rect) -> None:
-        theme, editor = ui.theme, self.editor
+        theme, editor, playback = ui.theme, self.editor, self.watch.playback
         ui.surface.fill(theme.panel, bar)
         row = ui.inset(bar, 18, 10)
         for name, steps in (("undo", editor.history.past), ("redo", editor.history.future)):
             tip = f"{name.title()}: {steps[-1].label.lower()}" if steps else f"Nothing to {name}"
-            button(ui, ui.left(row, 60, 6), name.title(), name if steps else None, tip)
+            button(ui, ui.left(row, 56, 6), name.title(), name if steps else None, tip)
         for sight, tip in reversed(_SIGHTS.items()):
-            choose = partial(setattr, self, "sight", sight)
-            button(
-                ui,
-                ui.right(row, 72, 4),
-                sight,
-                choose,
-                tip_of("next-sight", tip),
-                primary=sight == self.sight,
-            )
+            choose, tip = partial(setattr, self, "sight", sight), tip_of("next-sight", tip)
+            button(ui, ui.right(row, 72, 4), sight, choose, tip, primary=sight == self.sight)
         status, troubled = self.feedback.status(editor.level), self.feedback.remarks(editor.level)
-        row = ui.inset(row, 10, 0)
+        if self.sight == "Agent":
+            ui.right(row, 12)
+            self._transport.paint_speed(ui, ui.inset(ui.right(row, 140, 12), 0, -5))
+            button(ui, ui.right(row, 64, 6), "Pause" if playback.playing else "Play", "play")
+            button(
+                ui, ui.right(row, 60, 6), "Reset", self.watch.reset, "The agent forgets what it has learned"
+            )
+            if not troubled:
+                moment = playback.moment
+                progress = (
+                    f"{self.watch.sim.agent.title}, step {moment.steps:,}, episode {moment.episodes + 1:,}"
+                )
+                status = moment.divergence or progress
+        row = ui.inset(row, 8, 0)
         ui.region("Status", row, status)
-        ui.dot(ui.left(row, 10, 8).center, 4, theme.trace if troubled else theme.reward)
-        ui.text(status, row, theme.trace if troubled else theme.muted)
+        ui.dot(ui.left(row, 10, 8).center, 4, theme.error if troubled else theme.reward)
+        ui.text(status, row, theme.error if troubled else theme.muted)
+
+    def _play(self) -> None:
+        if self.sight == "Agent":
+            self.watch.playback.toggle()
+        else:
+            self.sight = "Agent"
+            self.watch.playback.play()
 
     def _next_sight(self) -> None:
         sights = list(_SIGHTS)

@@ -1,0 +1,40 @@
+"""`tdsim edit`: open the window on the level editor."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tdsim.cli.options import DialectOption
+
+_LEVEL = typer.Argument(
+    metavar="[LEVEL]", help="A built-in level, a file, or a new .toml file. Default: blank."
+)
+
+
+def edit(source: Annotated[str | None, _LEVEL] = None, dialect: DialectOption = None) -> None:
+    """Draw a level, and watch its exact values or a learning agent respond."""
+    from tdsim.app.editor.edits import with_rules
+    from tdsim.app.recent import remember
+    from tdsim.ui.edit.tab import EditTab
+    from tdsim.ui.shell import Shell
+    from tdsim.ui.window import run_window
+    from tdsim.world.generators import BLANK_SHAPE, generate
+    from tdsim.world.loading import load_level
+
+    path = Path(source or "")
+    if source and not (path.suffix.lower() == ".toml" and path.parent.is_dir() and not path.exists()):
+        level = load_level(source, dialect, unfinished=True)
+        remember(level.path)
+    else:
+        level = generate("blank", *BLANK_SHAPE)
+        if source:
+            level = with_rules(level, name=path.stem)
+            level = replace(level, path=path.resolve(), source=level.to_text())
+
+    def prepare(shell: Shell) -> None:
+        shell.tab(EditTab).begin(level)
+        shell.switch("Edit")
+
+    run_window(prepare)
