@@ -33,10 +33,12 @@ class Agent:
     needs_episodes: bool = False
     averages: bool = True  # α may be 1/N
     sweeps: bool = False  # it backs up state after state from the true model, and does not act
+    recursion: str = ""  # for the inspector: where its terms' weights come from, if not from γ alone
     # Builds `memory.own` from the number of states, the number of actions and the initial values.
     own: Callable[[int, int, Values], Any] | None = None
     own_policy: Callable[[Memory], Any] | None = None  # ActionSets, if its arrows are not just greedy
     act: Callable[[Memory, Parameters, int], tuple[int, bool]] = choose
+    host: Callable[[Memory, Settings], Memory] | None = None  # puts a new object of a user's class in `own`
 
     def accepts(self, setting: str) -> bool:
         return setting in self.uses or setting == "seed"

@@ -49,6 +49,7 @@ class Subject:
     update: int | None = None  # which of that step's updates has just been made, if not all
     progress: float = 1.0  # how far that step's animation has got
     is_difference: bool = False
+    agent_at: int | None = None  # where to draw an agent, with no run
     kept: dict[str, Any] = field(default_factory=dict, init=False)  # what overlays have worked out from it
 
     @classmethod

@@ -18,7 +18,7 @@ SourceArgument = Annotated[
     str, typer.Argument(metavar="LEVEL", help="A built-in level's name, a level file, or a .tdsim scenario.")
 ]
 AgentOption = Annotated[
-    str | None, typer.Option("--agent", metavar="NAME", help="See `tdsim agents`. Default: the level's own.")
+    str | None, typer.Option("--agent", metavar="NAME", help="See `tdsim agents`, or give your own FILE.py. Default: the level's.")
 ]
 DialectOption = Annotated[
     str | None,
@@ -75,8 +75,8 @@ def open_simulation(
     if not is_scenario(source):
         given: dict[str, Any] = settings
         return Simulation(load_level(source, dialect=dialect), agent, **given)
-    sim = Simulation.load(source)
-    if agent not in (None, sim.agent.name):
+    sim = Simulation.load(source, agent)
+    if agent not in (None, sim.agent.name) and not sim.agent.host:
         raise SettingError(
             f"{source} is a run of {sim.agent.name}, and cannot go on as {agent}. Leave out --agent."
         )

@@ -1,6 +1,7 @@
 """Many seeds of one setting, with no history, looped over in compiled code so that short runs stay cheap."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from tdsim.engine.walk import Ledger, Walk, begin_run
 from tdsim.world.level import Level
 
 _FUEL = 4_000_000  # steps and other work between chances to cancel
+_FUEL_INTERPRETED = 3000
 
 
 class Point(Record):
@@ -103,7 +105,7 @@ def batch_for(*rule: Any) -> Callable[..., None]:
                 ledger,
                 memory,
                 settings,
-                min(step, job.pause, first + _FUEL),
+                min(step, job.pause, first + status.fuel),
                 episode,
                 None,
                 None,
@@ -132,11 +134,13 @@ def run_batch(
     episodes: int = 0,
     at_steps: Sequence[int] | Integers = (),
     rms: bool = False,
+    seconds: float = math.inf,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Batch:
     """Run each seed as `Simulation` would, taking a Point after each of `episodes`, or at each of `at_steps`.
 
-    The compiled part releases the GIL. If `cancelled`, only the finished runs are returned.
+    The compiled part releases the GIL. Only finished runs are returned: after `seconds` no other is
+    begun, and once `cancelled` the present one is given up.
     """
     if episodes:
         require_episodes(level, agent, settings, "The runs are counted in episodes")
@@ -155,17 +159,22 @@ def run_batch(
         (),
     )
     scoring = cache(lambda stage: scored(stage, agent, truth_for(stage, agent, settings)))
-    while job.run < len(seeds) and not cancelled():
-        if level.change_steps and not job.begun:
+    last_run, deadline = len(seeds), time.perf_counter() + seconds
+    while job.run < last_run and not cancelled():
+        if agent.host and not job.begun:  # a user's agent is a new object for each seed
+            run.restart(level, settings.model_copy(update={"seed": int(seeds[job.run])}))
+        elif level.change_steps and not job.begun:
             run.restore(start)
         if run.level.at(run.clock.steps) is not run.level:
             run.enter(run.level.at(run.clock.steps))
         job.pause = min((step for step in level.change_steps if step > run.clock.steps), default=NEVER)
-        job.last_run = job.run + 1 if level.change_steps else len(seeds)
+        job.last_run = job.run + 1 if level.change_steps or agent.host else last_run
         run.memory = with_room(run.memory)
         if rms:
             plan = plan._replace(**dict(zip(("entries", "exact"), scoring(run.level), strict=True)))
         _advance(run, plan._replace(**_state_bytes(run, start.arrays)))
+        if time.perf_counter() > deadline:
+            last_run = min(last_run, job.run + job.begun)
     return Batch(points[: job.run], plan.reached[: job.run])
 
 
@@ -181,7 +190,7 @@ def _state_bytes(run: Run, fresh: Any) -> dict[str, tuple[Array, ...]]:
 def _advance(run: Run, plan: Plan) -> None:
     arguments = (run.world, run.walk, run.ledger, run.memory, run.parameters, plan)
     recipe = run.recipe(batch_for)
-    run.memory.values.status.fuel = _FUEL
+    run.memory.values.status.fuel = _FUEL if is_kernel(run.agent.learn) else _FUEL_INTERPRETED
     if is_kernel(run.agent.learn):
         compiler.compile_now(recipe, arguments)(*arguments)
     else:

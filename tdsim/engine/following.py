@@ -1,8 +1,11 @@
 """Learning from another run's experience: its actions, replayed into the same world with the same seed."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from tdsim.core.arrays import Array
+from tdsim.core.errors import AgentError
 from tdsim.engine.player import Player
 from tdsim.engine.probe import Cue
 from tdsim.engine.recorder import Recorder
@@ -26,9 +29,10 @@ class Script:
         self._first, self._rewrites = first, rewrites
         # One move more than asked for, since the last one's A′ is the action of the next.
         if len(self._moves) <= count:
-            self._leader.go(first + len(self._moves))
             recorder = Recorder(moves=count + _READ_AHEAD - len(self._moves))
-            self._leader.play(first + count + _READ_AHEAD, recorder=recorder)
+            with suppress(AgentError):  # the leader reports its own fault, when it gets there
+                self._leader.go(first + len(self._moves))
+                self._leader.play(first + count + _READ_AHEAD, recorder=recorder)
             self._moves = np.concatenate([self._moves, recorder.moves], dtype=self._moves.dtype)
         moves, following = self._moves[:count], self._moves["action"][1 : count + 1]
         cues = Cue.many(len(moves))

@@ -54,7 +54,8 @@ class Checkpoint(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(array.nbytes + _BYTES_PER_ARRAY for array in self.snapshot.arrays.values())
+        user = len(self.snapshot.user.data) if self.snapshot.user else 0
+        return user + sum(array.nbytes + _BYTES_PER_ARRAY for array in self.snapshot.arrays.values())
 
 
 class History:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import cache
 
 from tdsim.agents.memory import Memory, Parameters, Transition
-from tdsim.core.kernel import kernel, natural, whole
+from tdsim.core.kernel import is_kernel, kernel, natural, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING
 from tdsim.core.tape import Tape
+from tdsim.engine.own.agent import attended
 from tdsim.engine.probe import WAIT, Probe, after_step, cued_action, cued_next_action
 from tdsim.engine.walk import EXPLORED, TRAIL, Ledger, Walk, begin_episode, count_episode, sample
 
@@ -88,4 +89,4 @@ def loop_for(
         clock.steps, clock.state, clock.action, clock.exploring = steps, state, action, exploring
         clock.episode_steps, clock.episode_return = length, earned
 
-    return loop
+    return loop if is_kernel(learn) else attended(loop)

@@ -7,6 +7,7 @@ from enum import Enum
 
 from tdsim.agents.agent import Agent
 from tdsim.core.arrays import Array
+from tdsim.core.errors import AgentError
 from tdsim.core.record import NOTHING
 from tdsim.engine.history import Checkpoint, Drive, Edit, History, Set
 from tdsim.engine.interrupts import held_interrupt
@@ -45,6 +46,11 @@ class Player:
         self._rewrites_seen = len(history.rewrites)
         self._copy_seconds = self.run.memory.values.w.nbytes / 1e9
         self._plain = Recorder()
+        # A user's agent may start from numbers that no seed fixes, so every replay begins with this one.
+        if agent.host and self.leads:
+            history.keep(self.checkpoint())
+        elif agent.host:
+            self.restore(history.before(history.earliest))
 
     def go(self, step: int) -> None:
         """Make the run as it was after `step`."""
@@ -111,14 +117,45 @@ class Player:
         history, first, stride = self.history, self.run.clock.steps, self.stride
         ahead = min(last_step - first, (last_episode - self.run.clock.episodes) * _TYPICAL_EPISODE)
         pause = min(last_step, self._next_happening(), first - first % stride + stride)
-        self._advance(pause, last_episode, max(0, min(seconds, _SLICE_SECONDS)), ahead, recorder)
+        fault = None
+        try:
+            self._advance(pause, last_episode, max(0, min(seconds, _SLICE_SECONDS)), ahead, recorder)
+        except AgentError as error:
+            fault = error
+        if fault or (self.run.host and self.run.diverged and self.run.clock.steps > first + 1):
+            fault = self._close_in(first, pause, fault)
         self._settle()
         steps = self.run.clock.steps
         if self.leads:
             history.frontier = max(history.frontier, steps)
             if steps % stride == 0 and not history.has_checkpoint(steps):
                 history.keep(self.checkpoint())
+        if fault:
+            raise AgentError(f"{fault}\nThis happened in step {steps + 1:,}.") from fault.__cause__
         return steps > first
+
+    def _close_in(self, good: int, bad: int, fault: AgentError | None) -> AgentError | None:
+        """A user's agent went wrong between two steps. Halve the gap by replay until the very step is found.
+
+        The run is left just before a fault, whose half-made step is undone, or just after a divergence.
+        """
+        self.restore(self.history.before(good))
+        self.play(good)
+        while good < bad:
+            safe, middle = self.checkpoint(), (good + bad + 1) // 2
+            try:
+                self._advance(middle, NEVER, _SLICE_SECONDS, 0, None)
+            except AgentError as error:
+                fault = error
+            else:
+                if not self.run.diverged:
+                    good = self.run.clock.steps
+                    continue
+                if self.run.clock.steps == good + 1:
+                    return None
+            self.restore(safe)
+            bad = middle if middle > good + 1 else good
+        return fault
 
     def _advance(
         self, pause: int, last_episode: int, seconds: float, ahead: int, recorder: Recorder | None

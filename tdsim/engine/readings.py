@@ -9,6 +9,7 @@ from tdsim.core.arrays import Flags, Floats, Integers
 from tdsim.core.outcomes import action_values
 from tdsim.core.settings import Settings
 from tdsim.engine.breakpoints import LOOKAHEAD_TIE
+from tdsim.engine.own.host import Host
 from tdsim.engine.run import Run
 from tdsim.engine.walk import EXPLORED, TRAIL
 from tdsim.world.level import Level
@@ -79,7 +80,11 @@ class Readings:
 
     def v_of(self, states: Integers | None) -> Floats:
         """For an agent that learns Q: its fixed policy's average if it has one, else the largest Q."""
-        memory, learned = self._run.memory, self._learned(states)
+        memory = self._run.memory
+        if self._run.host and len(memory.own.v):  # a user's agent that keeps V beside Q
+            at = slice(None) if states is None else states
+            return np.where(self._run.level.outcomes.live[at], memory.own.v[at], 0.0)
+        learned = self._learned(states)
         if learned.shape[-1] == 1:
             return learned[..., 0]
         if memory.policy is None:
@@ -103,7 +108,9 @@ class Readings:
         """Shaped like what is learned. With features, z·x: how far an error of 1 would move each value."""
         memory = self._run.memory
         z = np.zeros(len(memory.values.w))
-        if memory.traces is not None:
+        if self._run.host and len(memory.own.z):
+            z = memory.own.z
+        elif memory.traces is not None:
             z[memory.traces.index[: memory.now.traced]] = memory.traces.z[: memory.now.traced]
         found = self._per_state(z, states)
         return found if self._run.agent.learns == "q" else found[..., 0]
@@ -116,6 +123,11 @@ class Readings:
     @property
     def agent(self) -> Agent:
         return self._run.agent
+
+    @property
+    def host(self) -> Host | None:
+        """What holds the agent's object, if it is a user's own."""
+        return self._run.host
 
     @property
     def settings(self) -> Settings:

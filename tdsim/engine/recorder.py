@@ -6,6 +6,7 @@ import numpy as np
 
 from tdsim.agents.values import active
 from tdsim.core.arrays import Array
+from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape, clear, new_tape
 from tdsim.engine.breakpoints import Breakpoint, new_trap, value_changed
 from tdsim.engine.probe import Cue, MoveRow, Places, Probe
@@ -29,6 +30,7 @@ class Recorder:
         self.places, self.log = Places.new(keep_tape=explains), MoveRow.many(moves)
         self.tape: Tape = new_tape(1, 0, 4096)
         self.late_updates = 0  # at the tape's start: those of the move before, which was waiting
+        self.settings: Settings  # those in force at the last call of the loop
         self.trap: Any = None
         self._primed_for: tuple[object, ...] = ()
 
@@ -53,14 +55,16 @@ class Recorder:
         if self._primed_for != (run.level, run.settings.gamma):
             self._primed_for = (run.level, run.settings.gamma)
             self._prime(run)
-        self.places.first_cue = run.clock.steps
+        self.places.first_cue, self.settings = run.clock.steps, run.settings
         return Probe(self.places, _NO_CUES if cues is None else cues, self.log, self.trap)
 
     def _make_room(self, run: Run) -> None:
         updates, features = min(run.backlog + 1, MOST_UPDATES), active(run.memory.values.features)
         fewest, most = _TERMS_PER_UPDATE
         limit = max(fewest, min(most, _TERMS_PER_STEP // updates))
-        sizes = updates, updates * (limit + 1), 2 * (updates * features + run.memory.now.traced)
+        # A user's agent may change any of its values.
+        traced = min(len(run.memory.values.w), MOST_UPDATES) if run.host else run.memory.now.traced
+        sizes = updates, updates * (limit + 1), 2 * (updates * features + traced)
         if any(size >= len(rows) for size, rows in zip(sizes, self.tape[1:], strict=True)):
             self.tape = new_tape(*(2 * size for size in sizes))
         self.tape.head.term_limit = limit

@@ -15,6 +15,8 @@ from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape
 from tdsim.engine import compiler, setup
 from tdsim.engine.loop import loop_for
+from tdsim.engine.own.copying import Frozen
+from tdsim.engine.own.host import Host
 from tdsim.engine.probe import Probe
 from tdsim.engine.state import arrays_in, filled, with_room
 from tdsim.engine.walk import Clock, Ledger, Walk, begin_episode, begin_run, new_ledger, new_walk
@@ -33,6 +35,7 @@ class Snapshot(NamedTuple):
     level: Level
     settings: Settings
     arrays: Mapping[str, Array]
+    user: Frozen | None = None  # the object of a user's own agent
 
 
 class Pace:
@@ -71,6 +74,11 @@ class Run:
         self.memory = setup.fit_to_world(self.memory, level, self.agent, settings)
         self.parameters = setup.make_parameters(level, self.agent, settings)
         self.level, self.settings = level, settings
+
+    @property
+    def host(self) -> Host | None:
+        """What holds the agent's object, if it is a user's own."""
+        return self.memory.own.host if self.agent.host else None
 
     @property
     def diverged(self) -> bool:
@@ -142,7 +150,10 @@ class Run:
     # Being changed
 
     def set(self, changes: Mapping[str, Any]) -> None:
-        self._connect(self.level, self.settings.model_copy(update=changes))
+        settings = self.settings.model_copy(update=changes)
+        if self.host:
+            self.host.retune(self.settings, settings)
+        self._connect(self.level, settings)
         if {"epsilon", "policy"} & changes.keys():
             self.memory.now.epsilon = setup.opening_epsilon(self.agent, self.settings)
 
@@ -160,6 +171,7 @@ class Run:
     def _move_to(self, level: Level, shift: tuple[int, int]) -> None:
         """Carry tables and visits to a grid of another size or with other moves. Models start afresh."""
         old_level, old = self.level, dict(arrays_in(Parts(self.walk, self.memory)))
+        old_host = self.host
         self._build(level, self.settings)
         rows, columns = (
             np.arange(max(0, -d), min(was, now - d))
@@ -179,13 +191,15 @@ class Run:
                 new[...] = old[name]
         self.clock.waiting_state = self.clock.waiting_action = 0
         self.clock.regridded_at = self.clock.steps
+        if self.host and old_host:
+            self.host.take_over(old_host, self.memory)
 
     # Being copied
 
     def snapshot(self) -> Snapshot:
         self.memory = with_room(self.memory, shrink=True)
         arrays = {name: array.copy() for name, array in arrays_in(Parts(self.walk, self.memory))}
-        return Snapshot(self.level, self.settings, arrays)
+        return Snapshot(self.level, self.settings, arrays, self.host.freeze() if self.host else None)
 
     def prepare(self, level: Level, settings: Settings) -> None:
         """Take the shape for a snapshot of this level and these settings."""
@@ -197,3 +211,5 @@ class Run:
     def restore(self, snapshot: Snapshot) -> None:
         self.prepare(snapshot.level, snapshot.settings)
         self.walk, self.memory = filled(Parts(self.walk, self.memory), snapshot.arrays)
+        if self.host and snapshot.user:
+            self.host.thaw(snapshot.user)

@@ -14,12 +14,14 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from tdsim.agents.agent import Agent
 from tdsim.agents.catalogue import AGENTS
 from tdsim.core.arrays import Array
-from tdsim.core.errors import FileError, TdsimError
+from tdsim.core.errors import AgentError, FileError, TdsimError
 from tdsim.core.files import replacing
 from tdsim.core.settings import SPECS, Settings, make_settings
 from tdsim.engine.history import Checkpoint, Drive, Edit, Event, History, Set
+from tdsim.engine.own.agent import OwnAgent
+from tdsim.engine.own.saving import revived, saved_form
 from tdsim.engine.run import Run, Snapshot
-from tdsim.engine.setup import revised
+from tdsim.engine.setup import AgentLike, choose_agent, revised
 from tdsim.engine.soundness import check_arrays
 from tdsim.world.level import Level
 from tdsim.world.loading import level_from_text
@@ -65,6 +67,7 @@ class _Moment(BaseModel):
 class _Description(_Version):
     replay: int
     agent: str
+    code: str = ""  # the fingerprint of a user's agent, if all of its state could be saved
     name: str
     level: str
     settings: dict[str, Any]
@@ -86,10 +89,17 @@ def write_scenario(path: str | os.PathLike[str], scenario: Scenario) -> None:
         now,
         *(c for c in history.checkpoints if c.steps not in spare and (small or c.steps == history.earliest)),
     ]
+    arrays = {f"{k}/{name[1:]}": a for k, c in enumerate(moments) for name, a in c.snapshot.arrays.items()}
+    code = agent.code.fingerprint if isinstance(agent, OwnAgent) else ""
+    for k, moment in enumerate(moments):
+        if isinstance(agent, OwnAgent) and moment.snapshot.user:
+            arrays[f"{k}/user"], whole = saved_form(agent.code, moment.snapshot.user)
+            code = code if whole else ""
     description = _Description(
         format=FORMAT,
         replay=REPLAY,
         agent=agent.name,
+        code=code,
         name=history.level.name,
         level=history.level.to_text(),
         settings=history.settings.model_dump(),
@@ -98,7 +108,6 @@ def write_scenario(path: str | os.PathLike[str], scenario: Scenario) -> None:
         frontier=history.frontier,
         moments=[_Moment(steps=c.steps, episodes=c.episodes, applied=c.applied) for c in moments],
     )
-    arrays = {f"{k}/{name[1:]}": a for k, c in enumerate(moments) for name, a in c.snapshot.arrays.items()}
     with (
         replacing(path) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -117,7 +126,7 @@ def _written(event: Event) -> _Event:
     return _Event(kind="drive", step=event.step, action=event.action)
 
 
-def read_scenario(path: str | os.PathLike[str], agent: Agent | None = None) -> Scenario:
+def read_scenario(path: str | os.PathLike[str], agent: AgentLike | None = None) -> Scenario:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
@@ -128,7 +137,7 @@ def read_scenario(path: str | os.PathLike[str], agent: Agent | None = None) -> S
                     f"{path} is in scenario format {version}, from a newer tdsim. Upgrade to open it."
                 )
             return _read(archive, _Description.model_validate_json(text), path, agent)
-    except FileError:
+    except (FileError, AgentError):
         raise
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror or error}.") from None
@@ -150,19 +159,21 @@ def read_scenario(path: str | os.PathLike[str], agent: Agent | None = None) -> S
         raise FileError(f"{path} is damaged or is not a scenario: {cause}.") from None
 
 
-def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: Agent | None) -> Scenario:
+def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: AgentLike | None) -> Scenario:
     def array(name: str) -> Array:
         loaded: Array = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
         return loaded
 
-    agent = AGENTS.get(saved.agent, own)
-    if agent is None:
+    history = History(_named(saved.level, saved.name), make_settings(saved.settings))
+    agent = AGENTS.get(saved.agent) or (choose_agent(history.level, own) if own else None)
+    if agent is None or (saved.agent not in AGENTS and not agent.host):
         raise FileError(
             f"{path} was saved with the agent {saved.agent!r}, which is not built in. Name its file with --agent."
         )
-    history = History(_named(saved.level, saved.name), make_settings(saved.settings))
     stages = _replay_events(history, agent, saved.events, saved.name)
     run, replayable = Run(history.level, agent, history.settings), saved.replay == REPLAY
+    if isinstance(agent, OwnAgent) and saved.code != agent.code.fingerprint:
+        replayable = False
     moments = []
     for k, moment in enumerate(saved.moments if replayable else saved.moments[:1]):
         level, settings = stages[moment.applied]
@@ -172,6 +183,9 @@ def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: Agent |
             level.at(moment.steps), settings, {f".{name}": array(prefix + name) for name in names}
         )
         check_arrays(run, snapshot, moment.steps, moment.episodes)
+        if run.host:
+            arrays = dict(snapshot.arrays)
+            snapshot = snapshot._replace(user=revived(run.host, arrays.pop(".user")), arrays=arrays)
         moments.append(Checkpoint(moment.steps, moment.episodes, moment.applied, snapshot))
     now = moments[0]
     history.earliest, history.frontier = (

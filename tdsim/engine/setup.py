@@ -1,5 +1,6 @@
 """Putting an agent, a level and settings together into what the loop needs."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,16 +16,24 @@ from tdsim.core.settings import Settings, make_settings
 from tdsim.core.streams import Stream
 from tdsim.engine.features import make_features
 from tdsim.engine.loop import NEVER
+from tdsim.engine.own.agent import own_agent
+from tdsim.engine.own.code import split_name
 from tdsim.world.level import Level
 
 SMALLEST_BUFFER = 64
 MOST_ACTIVE_FEATURES = 20_000_000  # over all cells
 
+AgentLike = str | os.PathLike[str] | type | Agent
 
-def choose_agent(level: Level, agent: str | Agent | None) -> Agent:
-    """The agent named or, with none, the one that the level opens with."""
+
+def choose_agent(level: Level, agent: AgentLike | None) -> Agent:
+    """The agent named or, with none, the one that the level opens with, which is never a user's file."""
     if isinstance(agent, Agent):
         return agent
+    if isinstance(agent, type) or (agent is not None and split_name(str(agent))):
+        return own_agent(level, agent)  # type: ignore[arg-type]
+    if hasattr(agent, "learn"):
+        raise SettingError(f"Give the class {type(agent).__name__} itself: each run makes its own object.")
     if agent is not None:
         return find_agent(str(agent))
     try:
@@ -98,7 +107,7 @@ def make_memory(level: Level, agent: Agent, settings: Settings) -> Memory:
     features, unit = make_features(level.shape, settings)
     w = np.repeat(unit * settings.init, columns) if settings.init else np.zeros(len(unit) * columns)
     values = Values(w, np.zeros(len(w), np.int64), tuple(range(columns)), features, Status.new())
-    return Memory(
+    memory = Memory(
         values=values,
         now=Now.new(epsilon=opening_epsilon(agent, settings)),
         actions=tuple(range(actions)),
@@ -112,6 +121,7 @@ def make_memory(level: Level, agent: Agent, settings: Settings) -> Memory:
         model=None,
         own=agent.own(states, actions, values) if agent.own else None,
     )
+    return agent.host(memory, settings) if agent.host else memory
 
 
 def fit_to_world(memory: Memory, level: Level, agent: Agent, settings: Settings) -> Memory:

@@ -12,9 +12,9 @@ from weakref import WeakSet
 
 import numpy as np
 
-from tdsim.agents.agent import Agent
 from tdsim.core.arrays import Array, Floats, Integers
 from tdsim.core.errors import RunError, SettingError, unknown
+from tdsim.core.notebook import Pictured
 from tdsim.core.record import NOTHING
 from tdsim.core.settings import SPECS
 from tdsim.engine import setup
@@ -39,7 +39,7 @@ _LOG_CHUNK = 1 << 16
 _LARGE_LEVEL = 10_000  # cells
 
 
-class Simulation(Readings):
+class Simulation(Readings, Pictured):
     """An agent learning in a level.
 
     With a `leader`, it learns from that simulation's experience instead of choosing its own moves.
@@ -49,7 +49,7 @@ class Simulation(Readings):
     def __init__(
         self,
         level: Level | str | os.PathLike[str] | Sequence[str],
-        agent: str | Agent | None = None,
+        agent: setup.AgentLike | None = None,
         *,
         leader: "Simulation | None" = None,
         compiled: bool | None = None,
@@ -362,14 +362,20 @@ class Simulation(Readings):
         )
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], agent: Agent | None = None) -> "Simulation":
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        agent: setup.AgentLike | None = None,
+        *,
+        compiled: bool | None = None,
+    ) -> "Simulation":
         """Open a scenario, ready to carry on. One saved with your own agent needs that `agent` again."""
         from tdsim.engine.scenario import read_scenario
 
         saved = read_scenario(path, agent)
         history = saved.history
         given = {name: value for name, value in history.settings if saved.agent.accepts(name)}
-        sim = cls(history.level, saved.agent, **given)
+        sim = cls(history.level, saved.agent, compiled=compiled, **given)
         sim.history = sim._player.history = history
         sim._player.restore(saved.now)
         sim._log.fill(sim.episodes, saved.returns, saved.lengths)

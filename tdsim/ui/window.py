@@ -32,7 +32,7 @@ def run_window(prepare: Callable[[Shell], object]) -> None:
 
 class Window:
     def __init__(self, size: tuple[int, int] | None = None) -> None:
-        _connect()
+        connect()
         preferences = Preferences.load()
         self.system = pygame.Window(
             "tdsim", size or _on_desktop(preferences.size), resizable=True, allow_high_dpi=True
@@ -76,7 +76,7 @@ class Window:
         self.system.destroy()
 
 
-def _connect() -> None:
+def connect() -> None:
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     try:
         pygame.display.init()  # not pygame.init(), which would complain about sound

@@ -63,8 +63,10 @@ def _draw_chance(sheet: Sheet, step: "Step", start: Floats, end: Floats) -> None
 
 def _draw_agent(sheet: Sheet) -> None:
     run, step, pen, theme = sheet.subject.run, sheet.subject.step, sheet.pen, sheet.theme
-    assert run
     radius = 0.125 if sheet.wedge_text else pen.at_least(0.16 if sheet.cell_text else 0.27, 4.5)
+    if run is None:
+        sheet.stamp(_body(pen, radius, (0, 0), False), sheet.subject.agent_at or 0)
+        return
     if run.agent.learns == "q" or run.settings.policy == "epsilon-greedy":
         sheet.key("exploring", theme.exploration)
     if sheet.level.rules.slip:
@@ -116,7 +118,7 @@ AGENT = Layer(
     help="Where the agent is, and how its last move went.",
     usual=True,
     on_top=True,
-    suits=lambda subject: subject.moving_run,
+    suits=lambda subject: subject.moving_run or subject.agent_at is not None,
     draw=_draw_agent,
 )
 TRAIL = Layer(
@@ -124,6 +126,6 @@ TRAIL = Layer(
     title="Episode trail",
     help="This episode's moves, with exploration and slips in their own colours.",
     key="L",
-    suits=AGENT.suits,
+    suits=lambda subject: subject.moving_run,
     draw=_draw_trail,
 )
