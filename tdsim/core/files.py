@@ -20,14 +20,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     starts reports an unwritable path early.
     """
     target = Path(path).resolve()
-    if target.is_dir():
-        raise FileError(f"Cannot write {path}: it is a folder. Give a file name.")
-    if not target.parent.is_dir():
-        raise FileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise FileError(f"Cannot write {path}: it is read-only or not an ordinary file. Choose another name.")
-    scratch = target.with_name(f".tdsim-{secrets.token_hex(6)}{target.suffix}")
+    scratch = target.parent / f".tdsim-{secrets.token_hex(6)}{Path(path).suffix}"
     try:
+        if target.is_dir():
+            raise FileError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if not target.parent.is_dir():
+            raise FileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise FileError(
+                f"Cannot write {path}: it is read-only or not an ordinary file. Choose another name."
+            )
         scratch.touch()
         yield scratch
         with scratch.open("rb+") as written:

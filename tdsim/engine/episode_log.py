@@ -52,4 +52,4 @@ class EpisodeLog:
             player.play(history.frontier, end)
             self.played(replayed_from, end)
             first = max(first, self._first)
-        return column.take(np.arange(first, end), mode="wrap")
+        return column[np.arange(first, end) % _RING]

@@ -1,0 +1,115 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import tdsim
+from tdsim.agents.catalogue import AGENTS
+from tdsim.cli.main import main
+from tdsim.world.builtin import builtin_levels
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        status = 0
+        try:
+            main(line.split())
+        except SystemExit as stopped:
+            status = stopped.code
+        return status, *capsys.readouterr()
+
+    return command
+
+
+def test_train_json_is_the_run_that_the_api_gives(run):
+    status, out, _ = run("train cliff --agent q-learning --episodes 400 --alpha 0.4 --seed 3 --json")
+    sim = tdsim.Simulation("cliff", "q-learning", alpha=0.4, seed=3)
+    sim.run(episodes=400)
+    result = json.loads(out)
+    assert (status, result["steps"], result["episodes"]) == (0, sim.steps, 400)
+    assert result["greedy_return"] == pytest.approx(-13)
+
+
+def test_train_draws_the_policy(run):
+    _, out, _ = run("train russell-norvig --agent value-iteration --episodes 60")
+    assert "  → → → G\n  ↑ # ↑ *\n  ↑ ← ← ←" in out
+
+
+def test_the_log_has_every_move_and_a_saved_run_carries_on(run, tmp_path):
+    run("train cliff --steps 30 --save run.tdsim")
+    _, out, _ = run("train run.tdsim --steps 20 --log moves.csv --json")
+    sim = tdsim.Simulation("cliff")
+    steps = [sim.step() for _ in range(50)][30:]
+    rows = list(csv.DictReader((tmp_path / "moves.csv").read_text().splitlines()))
+    logged = [(int(row["step"]), int(row["state"]), int(row["action"]), float(row["reward"])) for row in rows]
+    assert logged == [(step.number, step.state, step.action, step.reward) for step in steps]
+    assert json.loads(out)["steps"] == 50
+
+
+def test_divergence_is_a_result_with_no_nan(run):
+    status, out, _ = run("train random-walk-19 --agent td-lambda --alpha 1 --lambda 1 --episodes 999 --json")
+    assert status == 0
+    assert "Lower alpha" in json.loads(out, parse_constant=pytest.fail)["diverged"]
+
+
+def test_solve(run):
+    assert "3.3090  8.7893  4.4276  5.3224  1.4922" in run("solve gridworld-5x5 --policy random")[1]
+    result = json.loads(run("solve gridworld-5x5 --gamma 1 --json")[1], parse_constant=pytest.fail)
+    assert (result["v"][0], len(result["unbounded_above"])) == (None, 25)
+
+
+def test_the_lists(run):
+    assert all(name in run("agents")[1] for name in AGENTS)
+    assert all(name in run("levels")[1] for name in builtin_levels())
+    assert run("--version")[1] == f"tdsim {tdsim.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trian cliff", "Did you mean train"),
+        ("train clif --steps 1", "Did you mean cliff"),
+        ("train cliff --agent qlearning --steps 1", "Did you mean q-learning"),
+        ("train cliff --alhpa 1", "--alpha"),
+        ("train cliff --epsilon 2 --steps 1", "from 0 to 1, not 2"),
+        ("train cliff", "--episodes N or --steps N"),
+        ("train gridworld-5x5 --agent sarsa --episodes 1", "max_steps"),
+        ("train cliff --steps 99999999999 --log nowhere/a.csv", "no folder"),
+        ("train missing.tdsim --steps 1", "Cannot read missing.tdsim"),
+        ("solve cliff --policy optimum", "Did you mean optimal"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_message(run, line, message):
+    status, out, err = run(line)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_prints_and_keeps_what_was_learned(tmp_path):
+    line = "-m tdsim train cliff --steps 99999999999999 --json --log moves.csv --save run.tdsim"
+    process = subprocess.Popen([sys.executable, *line.split()], cwd=tmp_path, stdout=subprocess.PIPE)
+    while process.poll() is None and not any(file.stat().st_size for file in tmp_path.iterdir()):
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    result = json.loads(process.communicate(timeout=60)[0])
+    assert (process.returncode, result["interrupted"]) == (130, True)
+    assert tdsim.Simulation.load(tmp_path / "run.tdsim").steps == result["steps"]
+    assert (tmp_path / "moves.csv").read_text().count("\n") == result["steps"] + 1
+
+
+def test_listing_and_help_load_no_heavy_library():
+    code = "import sys; from tdsim.cli.main import main\ntry: main(['levels'])\nfinally: print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, encoding="utf-8"
+    ).stdout.split()
+    assert "tdsim.cli.levels" in loaded
+    assert not {"numpy", "numba", "pygame"} & set(loaded)
