@@ -40,7 +40,7 @@ class Chart:
     x_range: tuple[float, float] | None = None  # by default, from 0 to a round number
     zero: bool = False  # whether the y axis must reach 0
     trimmed: bool = False  # whether a few extreme values may run off the axis, to leave room for the rest
-    title: str = ""  # said inside it, where several share a heading
+    title: str = ""  # said at its corner, where several share a heading
     note: str = ""  # shown while there are no points
 
     def x_axis(self) -> tuple[float, float]:

@@ -21,7 +21,7 @@ from tdsim.engine.simulation import Simulation
 from tdsim.engine.steps import Step
 
 FRAME = 1 / 60  # seconds
-SPEEDS = (1, 2, 4, 8, 15, 30, 60, 120, 250, 500, 1000, 3000, 10_000, 100_000, 1_000_000, math.inf)
+SPEEDS = (1, 2, 4, 8, 20, 40, 100, 250, 1000, 3000, 10_000, 100_000, 1_000_000, math.inf)
 
 _PATIENCE = 0.004  # seconds that a frame waits for the worker before repainting what it has
 _GLIDE = 0.35  # seconds that a move takes on screen, unless the next is due sooner
@@ -56,7 +56,7 @@ class Playback:
         self.sims = list(sims)
         self.focus = 0  # whose updates are stepped through, and whom breakpoints watch
         self.playing = False
-        self.speed: float = 30  # steps a second
+        self.speed: float = 40  # steps a second
         self.goal: Goal | None = None  # while there is one, playing is flat out
         self.update: int | None = None  # None shows the last step with all its updates made
         self.chore: Callable[[float], bool] = lambda seconds: True  # other reading; says whether it is done

@@ -42,6 +42,14 @@ def paint_chart(ui: Canvas, rect: Rect, chart: Chart, pick: Callable[[float], ob
     for y, label in zip(axes.ys(np.array(heights)).tolist(), labels, strict=True):
         ui.surface.fill(theme.border, (plot.x, round(y), plot.width, 1))
         ui.text(label, beside.move_to(centery=y), theme.muted, _AXIS, "midright")
+    if chart.title:
+        ui.text(
+            chart.title,
+            ui.left(below, ui.width(chart.title, _AXIS, bold=True), 8),
+            theme.muted,
+            _AXIS,
+            bold=True,
+        )
     _paint_x_labels(ui, below, axes, chart.x_name)
     with ui.clipped(plot.inflate(4, 4)):
         for line in chart.lines:
@@ -50,7 +58,6 @@ def paint_chart(ui: Canvas, rect: Rect, chart: Chart, pick: Callable[[float], ob
             for y in axes.ys(np.array([guide.y]))[np.isfinite([guide.y])].tolist():
                 for x in range(plot.x, plot.right, ui.px(10)):
                     ui.surface.fill(guide.colour, (x, round(y), ui.px(5), max(1, ui.px(1))))
-    ui.text(chart.title, ui.inset(plot, 4, 2), theme.muted, SMALL, "topleft")
     if ui.region("Chart", plot, click=pick and (lambda: pick(axes.x_at(ui.pointer.at[0])))):
         _read_off(ui, axes, chart)
 
@@ -76,7 +83,7 @@ def _paint_x_labels(ui: Canvas, row: Rect, axes: _Axes, name: str) -> None:
     for x in ticks(low, high, max(1, axes.plot.width // ui.px(90))):
         place = Rect(0, row.y, ui.px(ui.width(_whole(x, low), _AXIS)), row.height)
         place.centerx = round(float(axes.xs(np.array(x))))
-        if low <= x and x == round(x) and place.right + ui.px(8) < taken.left:
+        if low <= x and x == round(x) and row.left <= place.left and place.right + ui.px(8) < taken.left:
             ui.text(_whole(x, low), place, ui.theme.muted, _AXIS)
 
 

@@ -102,7 +102,7 @@ def key_cap(ui: Canvas, row: Rect, key: str) -> None:
     cap = ui.right(row, max(20, ui.width(key, SMALL) + 10), 4)
     cap = Rect(cap.x, cap.centery - ui.px(10), cap.width, ui.px(20))
     ui.box(cap, ui.theme.panel, 4, ui.theme.hover)
-    ui.text(key, cap, ui.theme.muted, SMALL, "center")
+    ui.text(key, cap, ui.theme.muted, SMALL, "center", bold=key in ".,")
 
 
 def entry(
@@ -205,9 +205,9 @@ def scrolling(ui: Canvas, rect: Rect, key: Hashable) -> Iterator[Rect]:
     scroll.height = area.y - start
     if hidden:
         ratio = rect.height / scroll.height
-        lane = Rect(rect.right + ui.px(2), rect.y, ui.px(12), rect.height)
+        lane = Rect(rect.right, rect.y, ui.px(12), rect.height)
         lit = ui.region("Scroll bar", lane, drag=lambda moment: move(moment.moved[1] / ratio))
-        thumb = Rect(lane.x + ui.px(4), 0, ui.px(4), max(ui.px(24), round(rect.height * ratio)))
+        thumb = Rect(lane.x + ui.px(3), 0, ui.px(4), max(ui.px(24), round(rect.height * ratio)))
         thumb.y = rect.y + round((rect.height - thumb.height) * scroll.offset / hidden)
         ui.box(thumb, ui.theme.muted if lit else ui.theme.faint)
 

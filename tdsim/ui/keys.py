@@ -34,7 +34,7 @@ BINDINGS = {
     "until": Binding("Run", "Run until something happens", ("U",)),
     "first": Binding("Run", "To the start of the timeline", ("Home",)),
     "latest": Binding("Run", "To the end of the timeline", ("End",)),
-    "last-change": Binding("Run", "Back to the watched cell's last change", ("Backspace",)),
+    "last-change": Binding("Run", "The cell's last change", ("Backspace",)),
     "reset": Binding("Run", "Start afresh with these settings", ("R",)),
     "faster": Binding("Run", "Faster", ("+", "=", "Keypad +"), repeats=True),
     "slower": Binding("Run", "Slower", ("-", "Keypad -"), repeats=True),

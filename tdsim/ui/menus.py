@@ -1,7 +1,8 @@
 """Drop-downs and menus, with groups and a line of explanation under each item."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, combinations, groupby, pairwise
 from typing import Any, NamedTuple
 
 from pygame import Rect
@@ -11,6 +12,7 @@ from tdsim.ui.controls import heading, key_cap, scroll_of, scrolling
 
 _MARGIN = 8
 _HEADING = 30
+_WIDEST_LINE = 380
 
 
 class Item(NamedTuple):
@@ -56,41 +58,45 @@ class _Menu:
     def __init__(
         self, ui: Canvas, anchor: Rect, items: Sequence[Item], choose: Callable[[Any], object], chosen: Any
     ) -> None:
-        self._items, self._choose, self._chosen = items, choose, chosen
-        widths = [
-            max(ui.width(item.label) + ui.width(item.key) + 20 * bool(item.key), ui.width(item.line, SMALL))
-            for item in items
-        ]
-        width = max(anchor.width, ui.px(min(440, max(widths, default=0) + 24) + 3 * _MARGIN))
-        self._text_width = width - ui.px(3 * _MARGIN + 22)
-        heights = [
-            ui.px(self._height(ui, item)) + ui.px(_HEADING) * self._opens_group(index)
-            for index, item in enumerate(items)
-        ]
-        screen = ui.inset(ui.surface.get_rect(), _MARGIN)
-        wanted = sum(heights) + 2 * ui.px(_MARGIN)
+        self._choose, self._chosen = choose, chosen
+        screen, margin = ui.inset(ui.surface.get_rect(), _MARGIN), ui.px(_MARGIN)
         below, above = screen.bottom - anchor.bottom - ui.px(4), anchor.top - screen.top - ui.px(4)
-        self._rect = Rect(anchor.x, anchor.bottom + ui.px(4), width, min(wanted, below))
-        if wanted > below and above > below:
-            self._rect.height = min(wanted, above)
+        labels = [ui.width(item.label) + ui.width(item.key) + 20 * bool(item.key) for item in items]
+        widest = max([*labels, *(min(_WIDEST_LINE, ui.width(item.line, SMALL)) for item in items)], default=0)
+        self._width = min(screen.width, max(anchor.width, ui.px(widest + 22) + 2 * margin)) - 2 * margin
+        # Groups go side by side where that saves scrolling.
+        groups = [list(group) for _, group in groupby(items, lambda item: item.group)]
+        fewest = 1 + self._height(ui, items) // max(1, below, above)
+        count = max(1, min(fewest, len(groups), (screen.width - 2 * margin) // self._width))
+        self._columns = min(_splits(groups, count), key=partial(self._tallest, ui))
+        height = self._tallest(ui, self._columns)
+        self._rect = Rect(
+            anchor.x, anchor.bottom + ui.px(4), count * self._width + 2 * margin, height + 2 * margin
+        )
+        if self._rect.height > below and above > below:
+            self._rect.height = min(self._rect.height, above)
             self._rect.bottom = anchor.top - ui.px(4)
+        else:
+            self._rect.height = min(self._rect.height, below)
         self._rect.clamp_ip(screen)
-        place = next((index for index, item in enumerate(items) if item.value == chosen), 0)
+        before = [
+            column[:i] for column in self._columns for i, item in enumerate(column) if item.value == chosen
+        ]
         scroll = scroll_of(ui, "menu")
-        scroll.height, scroll.offset = sum(heights), sum(heights[:place]) - self._rect.height / 2
+        scroll.height, scroll.offset = height, self._tallest(ui, before) - self._rect.height / 2
 
     def paint(self, ui: Canvas) -> None:
-        theme = ui.theme
         ui.shield(click=lambda: setattr(ui, "menu", None))
-        ui.box(self._rect, theme.panel, 8, theme.hover)
+        ui.box(self._rect, ui.theme.panel, 8, ui.theme.hover)
         ui.region("", self._rect)
-        inside = ui.inset(self._rect, _MARGIN)
-        ui.right(inside, _MARGIN * (scroll_of(ui, "menu").height > inside.height))
-        with scrolling(ui, inside, "menu") as area:
-            for index, item in enumerate(self._items):
-                if self._opens_group(index):
-                    heading(ui, ui.inset(ui.top(area, _HEADING), 10, 8), item.group)
-                self._paint_item(ui, ui.top(area, self._height(ui, item)), item)
+        with scrolling(ui, ui.inset(self._rect, _MARGIN), "menu") as area:
+            for items, column in zip(self._columns, ui.columns(area, len(self._columns), 0), strict=True):
+                for group, members in groupby(items, lambda item: item.group):
+                    if group:
+                        heading(ui, ui.inset(ui.top(column, _HEADING), 10, 8), group)
+                    for item in members:
+                        self._paint_item(ui, ui.top(column, self._item_height(ui, item)), item)
+                area.y = max(area.y, column.y)
 
     def _paint_item(self, ui: Canvas, rect: Rect, item: Item) -> None:
         if ui.region(item.label, rect, click=partial(self._pick, ui, item)):
@@ -100,16 +106,24 @@ class _Menu:
         if item.key:
             key_cap(ui, row, item.key)
         ui.text(item.label, row, ui.theme.accent if item.value == self._chosen else None)
-        inside.width = self._text_width
         ui.paragraph(item.line, inside, ui.theme.muted, SMALL)
 
     def _pick(self, ui: Canvas, item: Item) -> None:
         ui.menu = None
         self._choose(item.value)
 
-    def _height(self, ui: Canvas, item: Item) -> float:
-        return ROW - 2 + ui.height(item.line, self._text_width, SMALL)
+    def _item_height(self, ui: Canvas, item: Item) -> float:
+        return ROW - 2 + ui.height(item.line, self._width - 2 * ui.px(10), SMALL)
 
-    def _opens_group(self, index: int) -> bool:
-        group = self._items[index].group
-        return bool(group) and (index == 0 or self._items[index - 1].group != group)
+    def _height(self, ui: Canvas, items: Sequence[Item]) -> int:
+        headings = sum(bool(group) for group, _ in groupby(items, lambda item: item.group))
+        return headings * ui.px(_HEADING) + sum(ui.px(self._item_height(ui, item)) for item in items)
+
+    def _tallest(self, ui: Canvas, columns: list[list[Item]]) -> int:
+        return max((self._height(ui, column) for column in columns), default=0)
+
+
+def _splits(groups: list[list[Item]], count: int) -> Iterator[list[list[Item]]]:
+    """Every way to deal the groups, in order, into so many columns."""
+    for cuts in combinations(range(1, len(groups)), count - 1):
+        yield [list(chain(*groups[a:b])) for a, b in pairwise((0, *cuts, len(groups)))]

@@ -95,13 +95,16 @@ def beside_pointer(ui: Canvas, width: float, height: float) -> Rect:
     return ui.inset(frame, 10, 7)
 
 
-def paint_table(ui: Canvas, title: str, rows: Sequence[tuple[Colour, *tuple[str, ...]]]) -> None:
+def paint_table(
+    ui: Canvas, title: str, rows: Sequence[tuple[Colour, *tuple[str, ...]]], hint: str = ""
+) -> None:
     """A title and rows of figures beside the mouse. Each row is a colour, a label and its cells."""
     cells = [row[1:] for row in rows]
     columns = zip_longest(*cells, fillvalue="")
     widths = [max(ui.width(cell, 12) for cell in column) for column in columns]
-    needed = max(ui.width(title, 12, bold=True), sum(widths) + 16 * (len(widths) - 1))
-    area = beside_pointer(ui, needed + 3, 19 * (len(rows) + 1))
+    needed = max(ui.width(title, 12, bold=True), ui.width(hint, 10), sum(widths) + 16 * (len(widths) - 1))
+    area = beside_pointer(ui, needed + 3, 19 * (len(rows) + 1 + bool(hint)))
+    ui.text(hint, ui.bottom(area, 15 * bool(hint)), ui.theme.faint, 10)
     ui.text(title, ui.top(area, 19), size=12, bold=True)
     for colour, label, *figures in rows:
         row = ui.top(area, 19)

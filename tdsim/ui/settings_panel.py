@@ -31,23 +31,23 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
 
     A typed value arrives as text, for `make_settings` to judge.
     """
-    shown, unfolded = agent.shown(settings), ui.memory.get("more settings", False)
+    shown = agent.shown(settings)
     rare = [name for name in shown if name not in _EVERYDAY]
+    # One that is not at its usual value must not be hidden, nor vanish as it is dragged back to it.
+    revealed: set[str] = ui.memory.setdefault("rare settings", set())
+    unusual = {
+        name for name in rare if name != "seed" and getattr(settings, name) != getattr(_DEFAULTS, name)
+    }
+    revealed |= unusual
     for name in shown:
-        value = getattr(settings, name)
-        if unfolded or name not in rare or value != getattr(_DEFAULTS, name):
-            _paint_setting(ui, area, SPECS[name], value, partial(change, name))
-    if rare:
-        flip = partial(ui.memory.__setitem__, "more settings", not unfolded)
-        label = "Fewer settings" if unfolded else "More settings"
+        if name not in rare or name in revealed:
+            _paint_setting(ui, area, SPECS[name], getattr(settings, name), partial(change, name))
+    if hidden := [SPECS[name].label for name in rare if name not in revealed]:
+        reveal = partial(revealed.update, SPECS)
+        button(ui, ui.top(area, 24), "More settings", reveal, ", ".join(hidden), quiet=True, size=12)
+    elif set(rare) - unusual:
         button(
-            ui,
-            ui.top(area, 24),
-            label,
-            flip,
-            ", ".join(SPECS[name].label for name in rare),
-            quiet=True,
-            size=12,
+            ui, ui.top(area, 24), "Fewer settings", revealed.clear, "Hide the rarer ones", quiet=True, size=12
         )
 
 

@@ -1,5 +1,6 @@
 """The system's window and the frame loop."""
 
+import gc
 import os
 import sys
 import time
@@ -21,6 +22,7 @@ def run_window(prepare: Callable[[Shell], object]) -> None:
     """Open the window, let `prepare` set up a tab, and run until the user closes it."""
     compile_in_background()
     sys.setswitchinterval(0.0003)  # by default the thread that learns would wait 5 ms for each turn
+    gc.set_threshold(20_000)  # or each frame's short-lived lists bring on full collections of 70 ms
     window = Window()
     try:
         prepare(window.shell)
