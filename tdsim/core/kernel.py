@@ -50,6 +50,27 @@ def wrap(number: Any) -> int:
     return int(number) & 0xFFFF_FFFF_FFFF_FFFF
 
 
+def prefetch(array: Any, index: int) -> None:
+    """A hint that `array[index]` will be read soon. The index need not be in range."""
+
+
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    from llvmlite import ir
+    from numba import void
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, word = (
+            builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer()),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # to read, keep in all caches, data
+
+    return void(array, index), emit
+
+
 def is_kernel(function: Callable[..., Any]) -> bool:
     return function in _kernels
 
@@ -107,6 +128,8 @@ def _register(kernels: list[Any]) -> None:
     if not _registered:
         compiles_to = partial(extending.overload, jit_options=_OPTIONS, strict=False)
         compiles_to(whole)(lambda number: lambda number: int64(number))
+        hint = extending.intrinsic(_prefetch)
+        compiles_to(prefetch)(lambda array, index: lambda array, index: hint(array, index))
         compiles_to(wrap)(lambda number: lambda number: uint64(number))
     for function in kernels:
         if function not in _registered:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from tdsim.agents.memory import Memory, Parameters, Transition
-from tdsim.core.kernel import is_kernel, kernel, natural, whole
+from tdsim.core.kernel import is_kernel, kernel, natural, prefetch, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING
 from tdsim.core.tape import Tape
@@ -55,6 +55,8 @@ def loop_for(
             action = natural(action)
             row, reward = sample(world, walk.stream, state, action)
             next_state, terminated = whole(world.next_state[row]), bool(world.terminated[row])
+            # On a large grid this wait for memory then overlaps the one for the next state's values.
+            prefetch(world.next_state, next_state * world.actions)
             walk.visits[state] += 1
             walk.trail[steps & (TRAIL - 1)] = row + EXPLORED * exploring
             length, earned = length + 1, earned + reward
