@@ -24,7 +24,7 @@ _NEGLIGIBLE = 1e-4  # of a loop's largest reward, in a value discounted by _PATI
 def undiscounted_values(problem: Problem) -> Floats:
     """The optimal v at γ = 1."""
     ends = ~states_of(problem.allowed)
-    resting = states_of(problem.loops(problem.reward == 0)[0])
+    resting = states_of(problem.loops(problem.continuing & (problem.reward == 0))[0])
     gaining, cancelling = _paying_loops(problem)
     safe, pairs = problem.sure_to_reach(ends | resting | gaining)
     rich = problem.can_reach(pairs, gaining)
@@ -40,11 +40,10 @@ def undiscounted_values(problem: Problem) -> Floats:
 def _paying_loops(problem: Problem) -> tuple[Flags, Flags]:
     """The states of loops that can be made to gain, and of those that at best cancel."""
     nowhere = np.zeros(problem.states + 1, bool)
-    continuing = problem.allowed & (problem.expected(np.append(nowhere[1:], True)) == 0)
-    paying = continuing & (problem.reward > 0)
+    paying = problem.continuing & (problem.reward > 0)
     if not paying.any():
         return nowhere, nowhere
-    pairs, labels = problem.loops(continuing)
+    pairs, labels = problem.loops(problem.continuing)
 
     def loops_with(states: Flags) -> Flags:
         return np.isin(labels, labels[states])

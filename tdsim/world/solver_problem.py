@@ -52,6 +52,16 @@ class Problem:
     def allowed(self) -> Flags:
         return self.reward > -np.inf
 
+    @cached_property
+    def continuing(self) -> Flags:
+        """The allowed pairs that cannot end the episode."""
+        return self.allowed & (self.expected(np.arange(self.states + 1) == self.states) == 0)
+
+    @cached_property
+    def stakes(self) -> Floats:
+        """The size of each state's best reward, against which a value near 0 is judged."""
+        return np.nan_to_num(np.abs(row_maxima(self.reward)), posinf=0)
+
     def only(self, pairs: Flags) -> "Problem":
         """The same problem with all other actions barred."""
         return replace(self, reward=np.where(pairs, self.reward, -np.inf))
@@ -73,10 +83,11 @@ class Problem:
     def exploring(self, epsilon: float) -> "Problem":
         """The problem in which any choice is swapped for a random one with chance ε."""
         blur = (1 - epsilon) * np.eye(self.actions) + epsilon / self.actions
-        blurred = [self.following(np.broadcast_to(row, self.reward.shape)) for row in blur]
-        by_state = np.arange(self.reward.size).reshape(self.actions, -1).T.ravel()
-        successors = csr_array(vstack([each.successors for each in blurred], format="csr"))[by_state]
-        return Problem(successors, np.hstack([each.reward for each in blurred]))
+        pairs = np.arange(self.reward.size, dtype=np.int32).reshape(self.reward.shape)
+        columns = pairs.repeat(self.actions, axis=0).ravel()
+        ends = np.arange(0, len(columns) + 1, self.actions, dtype=np.int32)
+        mixer = csr_array((np.tile(blur.ravel(), self.states), columns, ends))
+        return Problem(mixer @ self.successors, _mean(mixer, self.reward.ravel()).reshape(self.states, -1))
 
     def graph(self, pairs: Flags) -> csr_array:
         """A square matrix that is positive where one of `pairs` can lead from a state to another."""

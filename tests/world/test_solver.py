@@ -195,6 +195,23 @@ def test_a_large_slippery_level_satisfies_the_bellman_equation(gamma, step_rewar
     assert_allclose(evaluate(lake, even, gamma).v, solution.v, atol=1e-8)
 
 
+@pytest.mark.parametrize("length", [30, 250])
+def test_a_goal_reached_only_by_a_long_run_of_slips(length):
+    # Heading left, the agent goes right one move in four. Cell k to k + 1 takes 6·3ᵏ − 2 moves.
+    corridor = level(
+        "S" + "." * (length - 1) + "G", moves="left-right", slip=0.5, slip_to="any", step_reward=-1
+    )
+    left = np.tile([1.0, 0.0], (length + 1, 1))
+    moves = sum(6 * 3**k - 2 for k in range(length))
+    assert greedy_return(corridor, left, 1) == pytest.approx(float(2 - moves), rel=1e-10)
+
+
+def test_two_grids_agree_with_factoring(monkeypatch):
+    factored = solve(field(40, step_reward=-1), 1, "random").v
+    monkeypatch.setattr("tdsim.world.solver_linear._MOST_FACTORED", 0)
+    assert_allclose(solve(field(40, step_reward=-1), 1, "random").v, factored, rtol=1e-10)
+
+
 def test_greedy_return_averages_over_ties_and_starts():
     walk = level("*SS.G", moves="left-right")
     assert greedy_return(walk, np.zeros((5, 2)), 1) == pytest.approx((-0.5 + 0) / 2)

@@ -87,11 +87,14 @@ def best_value(p, r, gamma):
     return best
 
 
+@pytest.mark.parametrize("as_if_large", [False, True])
 @pytest.mark.parametrize("gamma", [0.5, 1])
-def test_against_every_policy(gamma):
+def test_against_every_policy(gamma, as_if_large, monkeypatch):
+    if as_if_large:
+        monkeypatch.setattr("tdsim.world.solver_sweeps._LARGE", 0)
     rng = np.random.default_rng(3)
     met = set()
-    for _ in range(100 if gamma == 1 else 20):
+    for _ in range(60 if gamma == 1 else 10):
         level = random_level(rng)
         live = level.outcomes.live
         p, r = dense(level.outcomes)

@@ -1,0 +1,85 @@
+"""Value iteration in place, a band of states at a time, outward from the rewards.
+
+A band holds the states at the same distance from the rewards, modulo the number of bands. One sweep
+then carries news across that many moves, in only that many matrix products, with nothing to compile.
+"""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tdsim.core.arrays import Flags, Floats, Integers
+from tdsim.world.solver_problem import Problem, row_maxima, states_of
+
+SETTLED = 1e-13  # relative; sweeps end when no value moves by more
+_LARGE = 3000  # states, from which sweeps are cheaper than solving equations
+_BETWEEN_CHECKS = 4
+
+
+class Sweeps:
+    """Sweeps over the states that have an action. Those in `rests` may also settle for 0."""
+
+    def __init__(self, problem: Problem, gamma: float, rests: Flags) -> None:
+        self._problem, self._gamma, self._rests = problem, gamma, rests
+        self._acting = states_of(problem.allowed)
+        states = int(self._acting.sum())
+        self.large = states >= _LARGE
+        self._band_count = 1 + int(states**0.5) // 12 if self.large else 1
+        # Solving a large level's equations once costs about as much as this many sweeps.
+        self._most = 200 + int(states**0.5) if self.large else 24
+        prizes = states_of(problem.reward > 0)
+        self.distance = problem.distances(problem.allowed, prizes if prizes.any() else ~self._acting)
+        self._steps = np.where(self.distance < np.inf, self.distance, 0)
+        self.worthwhile = self.large and self._steps.max() < self._band_count * self._most / 2
+
+    def pessimistic_guess(self) -> Floats:
+        """Values to start from. From too high, each sweep would lower them by only one move's cost."""
+        costs = np.minimum(row_maxima(self._problem.reward)[self._acting[:-1]], 0)
+        horizon = min(10 * self._steps.max() + 1000, 1 / max(1 - self._gamma, 1e-300))
+        return np.where(self._rests, 0, np.median(costs) * horizon)
+
+    def run(self, v: Floats) -> bool:
+        """Improve `v` in place, and say whether it has settled."""
+        order, bands = self._bands
+        values, stakes = v[order], np.append(self._problem.stakes, 0)[order]
+        settled = False
+        for sweep in range(1, self._most + 1):
+            before = None if sweep % _BETWEEN_CHECKS else values.copy()
+            for members, moves, reward, floor in bands:
+                q = moves @ values
+                q += reward
+                best = np.maximum.reduce(q.reshape(self._problem.actions, -1), out=values[members])
+                if floor is not None:
+                    np.maximum(best, floor, out=best)
+            if before is not None and _alike(before, values, stakes):
+                settled = True
+                break
+        v[order] = values
+        return settled
+
+    @cached_property
+    def _bands(self) -> tuple[Integers, list[tuple[slice, csr_array, Floats, Floats | None]]]:
+        """The states in band order, which keeps memory reads close together, and each band's matrix."""
+        problem, count = self._problem, self._band_count
+        band = np.where(self._acting, self._steps.round().astype(np.int64) % count, count).astype(np.int16)
+        order = np.argsort(band, kind="stable")
+        place = np.empty(len(order), np.int32)
+        place[order] = np.arange(len(order))
+        bands = []
+        for begin, end in pairwise([0, *np.bincount(band).cumsum()[:count]]):
+            members = order[begin:end]
+            pairs = (members * problem.actions + np.arange(problem.actions)[:, None]).ravel()
+            moves = problem.successors[pairs]
+            moves.data *= self._gamma
+            moves.indices = place.take(moves.indices)
+            floor = np.where(self._rests[members], 0, -np.inf) if self._rests[members].any() else None
+            bands.append((slice(begin, end), moves, problem.reward.ravel()[pairs], floor))
+        return order, bands
+
+
+def _alike(before: Floats, after: Floats, stakes: Floats) -> bool:
+    # Near γ = 1 a change that is slight beside a value may go on for so many sweeps that it matters.
+    change = np.abs(after - before)
+    return bool(change.max() <= 1e-9 * stakes.max() and (change <= SETTLED * (np.abs(after) + stakes)).all())
