@@ -13,8 +13,11 @@ _HOMES = {
     "TdsimError": "tdsim.core.errors",
     "export": "tdsim.ui.export.request",
     "picture": "tdsim.ui.export.request",
+    "assert_correct": "tdsim.app.check.checker",
+    "check": "tdsim.app.check.checker",
     "load_level": "tdsim.world.loading",
     "solve": "tdsim.world.solver",
+    "sweep": "tdsim.lab.sweeps",
 }
 __all__ = list(_HOMES)
 

@@ -16,7 +16,10 @@ COMMANDS = {
     "train": "Learn with no window, and print what was learned.",
     "render": "Write a picture, a film or a table of a run, with no display.",
     "solve": "Print a level's exact values.",
+    "check": "Check your own agent against a built-in rule.",
     "new-agent": "Write a starting point for an agent of your own.",
+    "sweep": "Average many runs of many settings, as a table and a plot.",
+    "figure": "Reproduce a figure of Sutton & Barto.",
     "levels": "List the built-in levels.",
     "agents": "List the agents.",
 }

@@ -1,0 +1,125 @@
+"""`tdsim sweep`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tdsim.cli import options, sweeping
+from tdsim.core.errors import FileError, SettingError
+from tdsim.lab.formats import picture_format
+
+if TYPE_CHECKING:
+    from tdsim.lab.sweeps import Sweep
+
+_MOST_SHOWN = 40  # rows in the terminal, when a file has them all
+
+
+@options.with_settings
+def sweep(
+    level: options.LevelArgument,
+    settings: dict[str, str],
+    agent: Annotated[
+        str | None, typer.Option(metavar="A,B", help="See `tdsim agents`. Default: the level's own.")
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Of each combination, with the same seeds.")] = 100,
+    episodes: options.EpisodesOption = None,
+    steps: options.StepsOption = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="return, steps, rms, reward or episodes. Default: rms for prediction and dynamic programming,"
+            " else return (reward with --steps).",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE.csv", help="A row for each combination.")
+    ] = None,
+    curves: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="A row for each combination and episode.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The plot: curves, setting or heatmap. Default: what suits."),
+    ] = None,
+    workers: sweeping.WorkersOption = None,
+    scheduler: sweeping.SchedulerOption = None,
+    dialect: options.DialectOption = None,
+) -> None:
+    """Average many runs of each agent with every combination of settings.
+
+    Give a setting several values as 0.1,0.5 or as first:last:step. Ctrl+C keeps the finished runs.
+    """
+    from tdsim.lab.grid import combinations
+    from tdsim.lab.sweeps import Sweep
+    from tdsim.lab.views import page_of
+    from tdsim.world.loading import load_level
+
+    world = load_level(level, dialect)
+    chosen = combinations(world, agent, **settings)
+    work = Sweep(world, chosen, runs=runs, episodes=episodes, steps=steps, metric=metric)
+    for table in (output, curves):
+        if table and table.suffix.lower() in (".png", ".svg", ".pdf"):
+            raise FileError(f"{table} would hold a table. For a picture use --plot {table}.")
+    if plot:
+        picture_format(plot)
+        page_of(work, kind)
+    elif kind:
+        raise SettingError("--kind chooses a plot, so it needs --plot FILE.")
+    sweeping.check_outputs(output, curves, plot, source=world.path)
+    try:
+        with sweeping.runner(workers, scheduler) as run:
+            run(work)
+    finally:
+        if work.done:
+            _report(work, output, curves, plot, kind)
+
+
+def _report(
+    work: "Sweep", output: Path | None, curves: Path | None, plot: Path | None, kind: str | None
+) -> None:
+    try:
+        if output:
+            work.write_csv(output)
+        if curves:
+            work.write_curves(curves)
+        if plot:
+            work.plot(plot, kind)
+    finally:
+        # Last, so that a closed pipe loses no file; and regardless, so that a full disk loses no result.
+        print(_table(work, _MOST_SHOWN if output and output.exists() else None))
+    if diverged := sum(result.diverged for result in work.results):
+        print(f"{diverged:,} runs diverged, and are left out of the means.", file=sys.stderr)
+    if not work.finished:
+        print(f"Stopped after {work.done:,} of {work.total:,} runs, which are kept.", file=sys.stderr)
+    if written := [str(path) for path in (output, curves, plot) if path]:
+        print(f"\nWrote {', '.join(written)}.")
+
+
+def _table(work: "Sweep", most: int | None) -> str:
+    from tdsim.app.numbers import general
+    from tdsim.lab.views import score_title
+
+    rows, heading = work.summary(), f"{score_title(work)} on {work.level.name}"
+    if most and len(rows) > most:
+        sign = -1 if work.metric.more_is_better else 1
+        heading += f": the best {most} of {len(rows):,} combinations"
+        rows = sorted(rows, key=lambda row: (row["diverged"], sign * row["mean"]))[:most]
+    names = ["agent", *work.swept, "mean", "stderr", "runs", "diverged"]
+    cells = [names] + [
+        [
+            general(row[name], 5)
+            if isinstance(row[name], float)
+            else ""
+            if row[name] is None
+            else str(row[name])
+            for name in names
+        ]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in cells]
+    return "\n".join([heading, "", *lines])

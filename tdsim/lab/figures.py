@@ -1,0 +1,232 @@
+"""Figures of Sutton & Barto's Reinforcement Learning: An Introduction, 2nd edition."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tdsim.core.errors import SettingError
+from tdsim.engine.simulation import Simulation
+from tdsim.lab.grid import combinations
+from tdsim.lab.panels import Board, Chart, Line, Page
+from tdsim.lab.sweeps import Sweep
+from tdsim.lab.views import against, curves
+from tdsim.world.loading import load_level
+from tdsim.world.solver import solve
+
+Panels = Sequence[Chart | Board]
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a figure's declaration runs its sweeps with."""
+
+    runs: int
+    seed: int
+    run: Callable[[Sweep], object]
+
+    def sweep(self, name: str, agents: str, metric: str, length: dict[str, int], **settings: Any) -> Sweep:
+        level = load_level(name)
+        chosen = combinations(level, agents, seed=self.seed, **settings)
+        sweep = Sweep(level, chosen, runs=self.runs, metric=metric, **length)
+        self.run(sweep)
+        return sweep
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    note: str
+    panels: Callable[[Bench], Panels]
+    runs: int = 0  # at full size; 0 if nothing in it is random
+
+
+def _random_gridworld(_: Bench) -> Panels:
+    level = load_level("gridworld-5x5")
+    return [Board("v under the random policy", level, solve(level, 0.9, "random").v)]
+
+
+def _optimal_gridworld(_: Bench) -> Panels:
+    level = load_level("gridworld-5x5")
+    best = solve(level, 0.9)
+    return [Board("Optimal values", level, best.v), Board("Optimal actions", level, arrows=best.greedy)]
+
+
+def _policy_evaluation(_: Bench) -> Panels:
+    level = load_level("gridworld-4x4")
+    sim = Simulation(level, "policy-evaluation", gamma=1, policy="random", sweep="two-array")
+    boards = []
+    for k in (0, 1, 2, 3, 10):
+        sim.run(episodes=k - sim.episodes)
+        boards.append(Board(f"k = {k}", level, sim.v.copy(), sim.arrows_of(np.arange(16)), scale=22))
+    limit = solve(level, 1, "random")
+    return [*boards, Board("k = ∞", level, limit.v, limit.greedy)]
+
+
+def _td_against_monte_carlo(bench: Bench) -> Panels:
+    sim, states = Simulation("random-walk-5", "td0", alpha=0.1, seed=bench.seed), np.arange(5)
+    estimates = []
+    for episodes in (0, 1, 10, 100):
+        sim.run(episodes=episodes - sim.episodes)
+        estimates.append(Line(f"After {episodes}", states, sim.v[1:-1].copy()))
+    estimates.append(Line("True", states, sim.truth().v[1:-1], colour=7, dashed=True))
+    length = {"episodes": 100}
+    td = curves(bench.sweep("random-walk-5", "td0", "rms", length, alpha=[0.05, 0.1, 0.15]))
+    mc = curves(
+        bench.sweep("random-walk-5", "mc-prediction", "rms", length, alpha="0.01:0.04:0.01", visits="every")
+    )
+    lines = [replace(line, label=f"TD, {line.label}") for line in td.lines]
+    lines += [replace(line, label=f"MC, {line.label}", dashed=True) for line in mc.lines]
+    return [
+        Chart("One run of TD(0), α = 0.1, by episodes", "State", "Value", estimates, x_words="ABCDE"),
+        replace(td, title="Error over the five states", lines=lines, y_range=(0, 0.25)),
+    ]
+
+
+def _windy(bench: Bench) -> Panels:
+    return [curves(bench.sweep("windy", "sarsa", "episodes", {"steps": 8000}, alpha=0.5, epsilon=0.1))]
+
+
+def _cliff(bench: Bench) -> Panels:
+    sweep = bench.sweep("cliff", "sarsa,q-learning", "return", {"episodes": 500}, alpha=0.5, epsilon=0.1)
+    exact = {
+        "Optimal, never exploring": solve(sweep.level, 1).start_value,
+        "Best ε-greedy": solve(sweep.level, 1, "best-epsilon-greedy", 0.1).start_value,
+    }
+    return [replace(curves(sweep), y_range=(-100, -5), across=exact)]
+
+
+def _cliff_step_sizes(bench: Bench) -> Panels:
+    def chart(bench: Bench, episodes: int) -> Chart:
+        agents, length = "sarsa,q-learning,expected-sarsa", {"episodes": episodes}
+        return against(bench.sweep("cliff", agents, "return", length, alpha="0.1:1:0.1", epsilon=0.1))
+
+    interim, asymptotic = chart(bench, 100), chart(replace(bench, runs=max(1, bench.runs // 100)), 100_000)
+    lines = [
+        replace(line, label=f"{line.label}, asymptotic", colour=k) for k, line in enumerate(asymptotic.lines)
+    ]
+    lines += [
+        replace(line, label=f"{line.label}, interim", colour=k, dashed=True)
+        for k, line in enumerate(interim.lines)
+    ]
+    return [replace(interim, y_label="Return per episode", lines=lines, y_range=(-160, 0))]
+
+
+def _one_reward(_: Bench) -> Panels:
+    level = load_level("one-reward")
+    route = ["up", "right", "right", "down", "right", "up", "up", "right", "right", "right", "right"]
+    route += ["down", "down", "down", "down", "down", "left", "left", "up", "up"]
+    boards = []
+    for n, name in ((1, "one-step"), (10, "10-step")):
+        sim = Simulation(level, "n-step-sarsa", n=n, alpha=0.5, gamma=0.95)
+        path = [sim.state, *(sim.drive(action).next_state for action in route)]
+        boards.append(Board(f"Values raised by {name} Sarsa", level, arrows=sim.q.copy()))
+    return [Board("The path taken", level, path=path), *boards]
+
+
+def _dyna_maze(bench: Bench) -> Panels:
+    sweep = bench.sweep(
+        "dyna-maze", "dyna-q", "steps", {"episodes": 50}, alpha=0.1, planning_steps=[0, 5, 50]
+    )
+    return [replace(curves(sweep), across={"Shortest path, 14": 14}, log_y=True, y_range=(9, 1500))]
+
+
+def _changing_maze(name: str, steps: int, event: str, **settings: Any) -> Callable[[Bench], Panels]:
+    def panels(bench: Bench) -> Panels:
+        sweep = bench.sweep(name, "dyna-q-plus,dyna-q", "reward", {"steps": steps}, alpha=1, **settings)
+        return [replace(curves(sweep), events={event: sweep.level.change_steps[0]})]
+
+    return panels
+
+
+_ALPHAS = [0, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+_DEPTHS = {"n": [2**k for k in range(10)], "lam": [0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1]}
+
+
+def _random_walks(*agents: str) -> Callable[[Bench], Panels]:
+    def chart(bench: Bench, agent: str) -> Chart:
+        depth = "n" if agent == "n-step-td" else "lam"
+        sweep = bench.sweep(
+            "random-walk-19", agent, "rms", {"episodes": 10}, alpha=_ALPHAS, **{depth: _DEPTHS[depth]}
+        )
+        title = sweep.results[0].combination.agent.title
+        return replace(against(sweep, "alpha"), title=title, y_range=(0.24, 0.56), bands=False)
+
+    return lambda bench: [chart(bench, agent) for agent in agents]
+
+
+_WALK = "19-state random walk, the same {runs} walks for every setting"
+_OFFLINE = "offline-lambda-return"
+
+FIGURES = {
+    "3.2": Figure("Values of the random policy", "5×5 gridworld, γ = 0.9, solved exactly", _random_gridworld),
+    "3.5": Figure("The optimal solution", "5×5 gridworld, γ = 0.9, solved exactly", _optimal_gridworld),
+    "4.1": Figure(
+        "Iterative policy evaluation",
+        "The random policy's values after k two-array sweeps, and the actions that are greedy for them",
+        _policy_evaluation,
+    ),
+    "example-6.2": Figure(
+        "TD(0) and Monte Carlo on the random walk",
+        "{runs} runs; MC is every-visit",
+        _td_against_monte_carlo,
+        100,
+    ),
+    "example-6.5": Figure("Sarsa in the windy gridworld", "{runs} runs, α = 0.5, ε = 0.1", _windy, 100),
+    "example-6.6": Figure("Cliff walking", "{runs} runs, α = 0.5, ε = 0.1", _cliff, 1000),
+    "6.3": Figure(
+        "Step sizes on the cliff",
+        "ε = 0.1. Interim: {runs} runs of 100 episodes. Asymptotic: a hundredth as many runs, of 100,000",
+        _cliff_step_sizes,
+        1000,
+    ),
+    "7.2": Figure("n-step TD", _WALK, _random_walks("n-step-td"), 100),
+    "7.4": Figure("How far back one reward reaches", "One episode, with a reward only at G", _one_reward),
+    "8.2": Figure(
+        "Planning in the Dyna maze", "Dyna-Q, {runs} runs, α = 0.1, ε = 0.1, γ = 0.95", _dyna_maze, 30
+    ),
+    "8.4": Figure(
+        "The blocking maze",
+        "{runs} runs, α = 1, 10 planning steps, κ = 0.0001",
+        _changing_maze("blocking-maze", 3000, "The gap moves", planning_steps=10, kappa=1e-4),
+        100,
+    ),
+    "8.5": Figure(
+        "The shortcut maze",
+        "{runs} runs, α = 1, 50 planning steps, κ = 0.001",
+        _changing_maze("shortcut-maze", 6000, "The shortcut opens", planning_steps=50, kappa=1e-3),
+        100,
+    ),
+    "12.3": Figure("The offline λ-return and n-step TD", _WALK, _random_walks(_OFFLINE, "n-step-td"), 100),
+    "12.6": Figure("TD(λ) and the offline λ-return", _WALK, _random_walks("td-lambda", _OFFLINE), 100),
+    "12.8": Figure(
+        "True online TD(λ) and the offline λ-return",
+        _WALK,
+        _random_walks("true-online-td-lambda", _OFFLINE),
+        100,
+    ),
+}
+
+
+def find_figure(name: str) -> str:
+    """The key in FIGURES of "7.2", "Figure 7.2", "example-6.6" or just "6.6"."""
+    number = "".join(letter for letter in name if letter in "0123456789.").strip(".")
+    keys = [f"example-{number}"] + [number] * (not name.strip().lower().startswith("ex"))
+    for key in keys:
+        if key in FIGURES:
+            return key
+    raise SettingError(f"Unknown figure {name!r}. Choose from: {', '.join(FIGURES)}.")
+
+
+def make_figure(
+    name: str, runs: int | None = None, seed: int = 0, run: Callable[[Sweep], object] = Sweep.run
+) -> Page:
+    """Work out a figure, at full size unless `runs` is given. `run` is called to run each of its sweeps."""
+    key = find_figure(name)
+    figure = FIGURES[key]
+    bench = Bench(figure.runs if runs is None else runs, seed, run)
+    heading = key.replace("example-", "Example ") if key.startswith("example") else f"Figure {key}"
+    return Page(
+        f"{heading}: {figure.title}", figure.note.format(runs=f"{bench.runs:,}"), figure.panels(bench)
+    )

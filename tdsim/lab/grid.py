@@ -1,0 +1,93 @@
+"""Which agents and settings a sweep tries."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal, DecimalException
+from itertools import product
+from typing import Any
+
+from tdsim.agents.agent import Agent
+from tdsim.core.errors import SettingError
+from tdsim.core.settings import Settings, make_settings
+from tdsim.engine.setup import choose_agent, resolve_settings
+from tdsim.world.level import Level
+
+MOST_COMBINATIONS = 100_000
+
+_SYMBOLS = {"alpha": "α", "gamma": "γ", "epsilon": "ε", "lam": "λ", "sigma": "σ", "kappa": "κ", "theta": "θ"}
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """An agent with its settings. Run k has the seed `settings.seed + k`."""
+
+    agent: Agent
+    settings: Settings
+    given: Mapping[str, Any] = field(default_factory=dict)  # the settings that tables and legends show
+
+
+def describe(settings: Mapping[str, Any]) -> str:
+    """Settings for a legend: "α = 0.1, n = 4"."""
+    return ", ".join(
+        f"{_SYMBOLS.get(name, name.replace('_', ' '))} = {shown(value)}" for name, value in settings.items()
+    )
+
+
+def shown(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def combinations(level: Level, agents: Any = None, /, **settings: Any) -> list[Combination]:
+    """Each agent with every combination of the settings that it uses.
+
+    Agents and each setting are one value, a list, or text such as "0.1,0.5" or "0:1:0.25" (first:last:step).
+    """
+    chosen = list(dict.fromkeys(choose_agent(level, agent) for agent in _listed("agent", agents)))
+    choices = {name: _values(name, given) for name, given in settings.items()}
+    if len(choices.get("seed", ())) > 1:
+        raise SettingError("Give one seed, for the first run. The other runs take the seeds that follow it.")
+    for name in choices:
+        if not any(agent.accepts(name) for agent in chosen):
+            raise SettingError(f"{name} is not used by {' or '.join(agent.name for agent in chosen)}.")
+    grids = [{name: values for name, values in choices.items() if agent.accepts(name)} for agent in chosen]
+    _refuse_too_many(sum(math.prod(map(len, grid.values())) for grid in grids))
+    return [
+        Combination(agent, resolve_settings(level, agent, given), given)
+        for agent, grid in zip(chosen, grids, strict=True)
+        for given in (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+    ]
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    values = [value for item in _listed(name, given) for value in _spanned(name, item)]
+    return list(dict.fromkeys(getattr(make_settings({name: value}), name) for value in values))
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str):
+        given = [item.strip() for item in given.split(",") if item.strip()]
+    items = list(given) if isinstance(given, Iterable) else [given]
+    if not items:
+        raise SettingError(f"Give at least one value for {name}.")
+    return items
+
+
+def _spanned(name: str, item: Any) -> list[Any]:
+    if not (isinstance(item, str) and ":" in item):
+        return [item]
+    try:
+        # In decimals, so that three steps of 0.1 make 0.3.
+        first, last, step = map(Decimal, item.split(":"))
+        count = math.floor((last - first) / step) + 1
+    except (ValueError, OverflowError, DecimalException):
+        count = 0
+    if count < 1:
+        raise SettingError(f"{name}: {item!r} is not a range. Write first:last:step, such as 0:1:0.25.")
+    _refuse_too_many(count)
+    return [float(first + k * step) for k in range(count)]
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_COMBINATIONS:
+        raise SettingError(f"A sweep can have at most {MOST_COMBINATIONS:,} combinations. Give fewer values.")

@@ -1,0 +1,211 @@
+"""Many runs of many settings."""
+
+import numbers
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from tdsim.core.arrays import Floats
+from tdsim.core.errors import SettingError
+from tdsim.engine.interrupts import held_interrupt
+from tdsim.engine.setup import require_episodes
+from tdsim.lab import tables
+from tdsim.lab.grid import Combination, combinations, describe
+from tdsim.lab.metrics import find_metric
+from tdsim.lab.tally import Result
+from tdsim.lab.views import page_of
+from tdsim.lab.work import Protocol, cores, finished_runs
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+
+MOST_EPISODES = 2_000_000  # in a run
+MOST_POINTS = 20_000_000  # in all the curves together
+_STEP_MARKS = 100  # points of a curve over steps
+
+
+class Sweep:
+    """Runs of some combinations, each for so many `episodes` or `steps`. Making one checks it; `run` does it.
+
+    Any thread may read `results` and `done`, or call `cancel`, while it runs.
+    """
+
+    def __init__(
+        self,
+        level: Level,
+        combinations: Sequence[Combination],
+        *,
+        runs: int = 100,
+        episodes: int | None = None,
+        steps: int | None = None,
+        metric: str | None = None,
+    ) -> None:
+        if (episodes is None) == (steps is None):
+            raise SettingError("Say how long each run is: in episodes or in steps, and not both.")
+        self.level, self.runs = level.check(), _count("runs", runs, 10**9)
+        self.unit = "episode" if steps is None else "step"
+        if metric is None:
+            predicting = all(each.agent.learns == "v" or each.agent.sweeps for each in combinations)
+            metric = "rms" if predicting else "return" if steps is None else "reward"
+        self.metric = find_metric(metric)
+        if steps is None:
+            self.marks = np.arange(1, _count("episodes", episodes, MOST_EPISODES) + 1)
+        else:
+            shares = np.arange(1, _STEP_MARKS + 1) * _count("steps", steps, 10**15)
+            self.marks = np.unique(-(-shares // _STEP_MARKS))
+        self._check(combinations)
+        self.results = [Result(each) for each in combinations]
+        self.done, self.total = 0, self.runs * len(combinations)
+        self.swept = _swept(combinations)
+        self._several_agents = len({each.agent for each in combinations}) > 1
+        self._cancelled = False
+
+    def _check(self, combinations: Sequence[Combination]) -> None:
+        if len(combinations) * len(self.marks) > MOST_POINTS:
+            raise SettingError(
+                f"The curves would have more than {MOST_POINTS:,} points. Use fewer episodes or combinations."
+            )
+        if self.metric.per_episode and self.unit == "step":
+            raise SettingError(
+                f"The metric {self.metric.name} needs whole episodes. Count runs in episodes,"
+                " or measure reward, episodes or rms."
+            )
+        for each in combinations:
+            if each.agent.sweeps and self.metric.name != "rms":
+                raise SettingError(f"{each.agent.name} makes no moves, so only the metric rms suits it.")
+            if self.unit == "episode":
+                require_episodes(self.level, each.agent, each.settings, "The runs are counted in episodes")
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.metric.name} on {self.level.name!r}, {self.done:,} of {self.total:,} runs>"
+
+    @property
+    def finished(self) -> bool:
+        return self.done == self.total
+
+    def run(
+        self,
+        progress: Callable[[float], object] | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+    ) -> "Sweep":
+        """Do the runs, `workers` at a time (default: one a core), on threads or on `executor`.
+
+        `progress` is given the share done at least 20 times a second. Whatever ends this early (`cancel`,
+        Ctrl+C, an error raised by `progress`), the finished runs stay in `results`.
+        """
+        workers = cores() if workers is None else _count("workers", workers, 10_000)
+        chosen = [result.combination for result in self.results]
+        self.results, self.done = [Result(each) for each in chosen], 0
+        protocol = Protocol(self.metric, self.marks, self.unit == "step")
+        early: dict[tuple[int, int], Floats] = {}  # runs that wait for those before them
+        with held_interrupt() as interrupted:
+            arrivals = finished_runs(
+                self.level,
+                chosen,
+                self.runs,
+                protocol,
+                executor,
+                workers,
+                lambda: self._cancelled or interrupted(),
+            )
+            try:
+                with closing(arrivals):
+                    for arrival in arrivals:
+                        if arrival:
+                            number, first, rows = arrival
+                            early[number, first] = rows
+                            self.done += len(rows)
+                            while (turn := (number, self.results[number].runs)) in early:
+                                self.results[number] = self.results[number].adding(early.pop(turn))
+                        elif progress:
+                            progress(self.done / self.total)
+            finally:
+                for number, first in sorted(early):
+                    self.results[number] = self.results[number].adding(early[number, first])
+        return self
+
+    def cancel(self) -> None:
+        """Make `run` return soon."""
+        self._cancelled = True
+
+    def label(self, result: Result, without: Sequence[str] = ()) -> str:
+        """What sets a result apart from the others, for a legend. Settings in `without` are left out."""
+        agent, given = result.combination.agent, result.combination.given
+        settings = describe(
+            {name: given[name] for name in self.swept if name in given and name not in without}
+        )
+        return f"{agent.title}, {settings}" if self._several_agents and settings else settings or agent.title
+
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each combination, as in the CSV. `pandas.DataFrame` takes it."""
+        return list(tables.summary_rows(self))
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write a row for each combination."""
+        tables.write_rows(path, tables.summary_rows(self))
+
+    def write_curves(self, path: str | os.PathLike[str]) -> None:
+        """Write a row for each combination and episode."""
+        tables.write_rows(path, tables.curve_rows(self))
+
+    def plot(self, path: str | os.PathLike[str], kind: str | None = None) -> None:
+        """Draw "curves", a "setting" or a "heatmap" as PNG, SVG or PDF. The default suits what was swept."""
+        from tdsim.lab.plots import draw_page
+
+        draw_page(page_of(self, kind), path)
+
+
+def sweep(
+    level: Level | str | os.PathLike[str] | Sequence[str],
+    agent: Any = None,
+    *,
+    runs: int = 100,
+    episodes: int | None = None,
+    steps: int | None = None,
+    metric: str | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Callable[[float], object] | None = None,
+    **settings: Any,
+) -> Sweep:
+    """Run each agent with every combination of the settings, any of which may be a list.
+
+    Every combination sees the same seeds. Ctrl+C returns the runs that have finished, with a warning.
+    """
+    level = load_level(level)
+    chosen = combinations(level, agent, **settings)
+    work = Sweep(level, chosen, runs=runs, episodes=episodes, steps=steps, metric=metric)
+    try:
+        work.run(progress, workers=workers, executor=executor)
+    except KeyboardInterrupt:
+        warnings.warn(
+            f"Interrupted after {work.done:,} of {work.total:,} runs.", RuntimeWarning, stacklevel=2
+        )
+    if diverged := sum(result.diverged for result in work.results):
+        warnings.warn(
+            f"{diverged:,} runs diverged, and are left out of the means.", RuntimeWarning, stacklevel=2
+        )
+    return work
+
+
+def _swept(combinations: Sequence[Combination]) -> dict[str, list[Any]]:
+    """The settings that were given more than one value, with those values."""
+    values: dict[str, dict[Any, None]] = {}
+    for each in combinations:
+        for name, value in each.given.items():
+            values.setdefault(name, {})[value] = None
+    return {name: list(seen) for name, seen in values.items() if len(seen) > 1}
+
+
+def _count(name: str, number: Any, most: int) -> int:
+    if isinstance(number, bool) or not (
+        isinstance(number, numbers.Real) and 1 <= float(number) <= most and number % 1 == 0
+    ):
+        raise SettingError(f"{name} must be a whole number from 1 to {most:,}, not {number!r}.")
+    return int(float(number))

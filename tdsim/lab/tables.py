@@ -1,0 +1,55 @@
+"""Sweeps as tidy tables."""
+
+from __future__ import annotations
+
+import csv
+import math
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from tdsim.core.files import replacing
+
+if TYPE_CHECKING:
+    from tdsim.lab.sweeps import Sweep
+    from tdsim.lab.tally import Result
+
+Row = dict[str, Any]
+
+
+def summary_rows(sweep: Sweep) -> Iterator[Row]:
+    """A row for each combination that has finished a run."""
+    for result, before, after in _framed(sweep):
+        yield before | {"mean": result.mean, "stderr": result.stderr} | after
+
+
+def curve_rows(sweep: Sweep) -> Iterator[Row]:
+    for result, before, after in _framed(sweep):
+        means, stderrs = (
+            curve.tolist() or [math.nan] * len(sweep.marks) for curve in (result.curve, result.curve_stderr)
+        )
+        for mark, mean, stderr in zip(sweep.marks.tolist(), means, stderrs, strict=True):
+            yield before | {sweep.unit: mark, "mean": mean, "stderr": stderr} | after
+
+
+def _framed(sweep: Sweep) -> Iterator[tuple[Result, Row, Row]]:
+    """Each result, with the columns before its numbers and those after: counts and unvaried settings."""
+    given = dict.fromkeys(name for result in sweep.results for name in result.combination.given)
+    for result in sweep.results:
+        if result.runs:
+            settings = result.combination.given
+            before = {"agent": result.combination.agent.name} | {
+                name: settings.get(name) for name in sweep.swept
+            }
+            counts = {"runs": result.runs, "diverged": result.diverged}
+            yield result, before, counts | {name: settings.get(name) for name in given if name not in before}
+
+
+def write_rows(path: str | os.PathLike[str], rows: Iterable[Row]) -> None:
+    """Write CSV with the first row's columns. A NaN is an empty cell."""
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        for number, row in enumerate(rows):
+            if not number:
+                writer.writerow(row)
+            writer.writerow([None if value != value else value for value in row.values()])

@@ -1,0 +1,125 @@
+"""Sharing a sweep's runs among workers.
+
+A worker takes a stretch of one combination's runs and hands back those that it finishes in a slice
+of time. The rest go back in the queue, so nobody has to guess how long a run takes.
+"""
+
+import os
+import pickle
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.core.arrays import Floats, Integers
+from tdsim.engine.batch import run_batch
+from tdsim.lab.grid import Combination
+from tdsim.lab.metrics import Metric
+from tdsim.world.level import Level
+
+_MOST_POINTS = 250_000  # in one stretch
+_THREAD_SLICE, _DISTANT_SLICE = 0.1, 1.0  # seconds
+
+Stretch = tuple[int, range]  # the number of a combination, and those of some of its runs
+
+
+class Protocol(NamedTuple):
+    """How long each run is, and what is read from it."""
+
+    metric: Metric
+    marks: Integers  # the episodes or steps after which it is read
+    by_steps: bool
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def finished_runs(
+    level: Level,
+    combinations: Sequence[Combination],
+    runs: int,
+    protocol: Protocol,
+    executor: Executor | None,
+    workers: int,
+    cancelled: Callable[[], bool],
+) -> Iterator[tuple[int, int, Floats] | None]:
+    """Yield (combination, first run, a row for each run) as they come, and None now and then meanwhile."""
+    size = max(1, min(_MOST_POINTS // len(protocol.marks), -(-runs * len(combinations) // workers)))
+    waiting = (
+        (k, range(runs)[first : first + size])
+        for k in range(len(combinations))
+        for first in range(0, runs, size)
+    )
+    again: deque[Stretch] = deque()
+    busy: dict[Future[Floats], Stretch] = {}
+    closed = threading.Event()
+    with ExitStack() as stack:
+        pool = executor or stack.enter_context(ThreadPoolExecutor(workers, "sweep"))
+        threads = isinstance(pool, ThreadPoolExecutor)
+        if threads:
+            work = partial(measure, level, protocol, _THREAD_SLICE, lambda: closed.is_set() or cancelled())
+        else:
+            work = partial(_measure_elsewhere, pickle.dumps(level), protocol)
+        stack.callback(lambda: [future.cancel() for future in busy])
+        stack.callback(closed.set)
+        while threads or not cancelled():
+            while len(busy) < workers and not cancelled():
+                if (stretch := again.popleft() if again else next(waiting, None)) is None:
+                    break
+                busy[pool.submit(work, combinations[stretch[0]], stretch[1])] = stretch
+            if not busy:
+                break
+            for future in wait(busy, 0.05, FIRST_COMPLETED).done:
+                (number, asked), rows = busy.pop(future), future.result()
+                left = asked[len(rows) :]
+                # Halves, so that the last slow stretch is shared too.
+                halves = [(number, half) for half in (left[: len(left) // 2], left[len(left) // 2 :]) if half]
+                again.extendleft(reversed(halves))
+                yield number, asked.start, rows
+            yield None
+
+
+def measure(
+    level: Level,
+    protocol: Protocol,
+    seconds: float,
+    cancelled: Callable[[], bool],
+    combination: Combination,
+    runs: range,
+) -> Floats:
+    """A row for each of the first few `runs`: its curve and then its score, or NaNs if it diverged."""
+    metric, marks, by_steps = protocol
+    points, reached = run_batch(
+        level,
+        combination.agent,
+        combination.settings,
+        (np.arange(runs.start, runs.stop) + combination.settings.seed) & (2**63 - 1),
+        episodes=0 if by_steps else len(marks),
+        at_steps=marks if by_steps else (),
+        rms=metric.field == "rms",
+        seconds=seconds,
+        cancelled=cancelled,
+    )
+    rows = np.empty((len(points), len(marks) + 1))
+    rows[:, :-1] = points[metric.field]
+    with np.errstate(over="ignore", invalid="ignore"):
+        rows[:, -1] = rows[:, -2] if metric.cumulative else rows[:, :-1].mean(axis=1)
+    rows[reached < len(marks)] = np.nan
+    return rows
+
+
+def _measure_elsewhere(level: bytes, protocol: Protocol, combination: Combination, runs: range) -> Floats:
+    return measure(_unpacked(level), protocol, _DISTANT_SLICE, lambda: False, combination, runs)
+
+
+@lru_cache(1)
+def _unpacked(level: bytes) -> Level:
+    """The same Level each time, so that a worker builds its outcome table and solves it only once."""
+    unpacked: Level = pickle.loads(level)
+    return unpacked
