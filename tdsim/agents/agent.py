@@ -33,7 +33,7 @@ class Agent:
     needs_episodes: bool = False
     averages: bool = True  # α may be 1/N
     sweeps: bool = False  # it backs up state after state from the true model, and does not act
-    recursion: str = ""  # for the inspector: where its terms' weights come from, if not from γ alone
+    remark: str = ""  # what the inspector should add to explain its terms, if their roles do not
     # Builds `memory.own` from the number of states, the number of actions and the initial values.
     own: Callable[[int, int, Values], Any] | None = None
     own_policy: Callable[[Memory], Any] | None = None  # ActionSets, if its arrows are not just greedy

@@ -143,5 +143,6 @@ ONLINE = Agent(
     uses=(*PREDICTION, *FEATURES, "lam"),
     has_path=True,
     needs_episodes=True,
+    remark="Each return bootstraps on the value that its last state had when it was reached.",
     own=none_saved,
 )

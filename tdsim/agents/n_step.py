@@ -97,6 +97,7 @@ TREE_BACKUP = Agent(
     limit="behaviour",
     uses=(*CONTROL, "n"),
     defaults={"sigma": 0},
+    remark="The weights come from G = R + γ[π(A′)G′ + Σπ(a)Q(S′,a)], where a ≠ A′.",
     looks_ahead=True,
     has_path=True,
 )
@@ -110,6 +111,7 @@ Q_SIGMA = Agent(
     learns="q",
     limit="behaviour",
     uses=(*CONTROL, "n", "sigma"),
+    remark="The weights come from G = R + γ[σG′ + (1−σ)(π(A′)G′ + Σπ(a)Q(S′,a))], where a ≠ A′.",
     looks_ahead=True,
     has_path=True,
 )

@@ -1,11 +1,15 @@
 """One step and its updates, read off the tape. Every number here is one that the rule recorded."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tdsim.core.arrays import Array, Floats
+from tdsim.core.record import NOTHING
+from tdsim.core.rows import Rows
+from tdsim.core.settings import Settings
 from tdsim.core.tape import Role, Source
 from tdsim.engine.probe import WAIT
 from tdsim.engine.recorder import MOST_UPDATES, Recorder
@@ -51,6 +55,26 @@ class _Rows(NamedTuple):
     tabular: bool
     sweeps: bool
 
+    def term(self, *row: Any) -> Term:
+        role, weight, value, state, action, depth, p, branch = row
+        if self.columns == 1 and not self.sweeps and role != Role.REWARD:
+            action = NOTHING
+        return Term(Role(role), weight, value, _some(state), _some(action), depth, p, _some(branch))
+
+    def change(self, index: int, *numbers: float) -> Change:
+        feature, action = divmod(index, self.columns)
+        state = feature if self.tabular else None
+        return Change(state, action if self.columns > 1 else None, feature, *numbers)
+
+    def update(self, i: int) -> "Update":
+        source, state, action, *numbers, table, cut, terms_end, changes_end = self.updates[i].item()
+        terms, changes = self.updates[i - 1].item()[-2:] if i else (0, 0)
+        old, target, delta, alpha, new, correction = numbers
+        pair = state, action if self.columns > 1 else None
+        worth = old, target, delta, alpha, new, correction
+        spans = slice(terms, terms_end), slice(changes, changes_end)
+        return Update(Source(source), *pair, *worth, _some(table), cut, i < self.late, self, *spans)
+
 
 @dataclass(frozen=True)
 class Update:
@@ -71,35 +95,30 @@ class Update:
     _changes: slice = field(repr=False, compare=False)
 
     @cached_property
-    def terms(self) -> tuple[Term, ...]:
-        hides_action = self._rows.columns == 1 and not self._rows.sweeps
-        return tuple(
-            Term(
-                Role(role),
-                weight,
-                value,
-                _some(state),
-                None if hides_action and role != Role.REWARD else _some(action),
-                depth,
-                p,
-                _some(branch),
-            )
-            for role, weight, value, state, action, depth, p, branch in self._rows.terms[self._terms].tolist()
-        )
+    def terms(self) -> Rows[Term]:
+        return Rows(self._rows.terms[self._terms], self._rows.term)
 
     @cached_property
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> Rows[Change]:
         """Every weight that the update wrote, once each, largest z first."""
-        merged: dict[int, Change] = {}
-        for index, z, x, alpha, old, new in self._rows.changes[self._changes].tolist():
-            feature, action = divmod(index, self._rows.columns)
-            if earlier := merged.get(index):
-                z, x, old = z + earlier.z, x + earlier.x, earlier.old
-            state = feature if self._rows.tabular else None
-            merged[index] = Change(
-                state, action if self._rows.columns > 1 else None, feature, z, x, alpha, old, new
-            )
-        return tuple(sorted(merged.values(), key=lambda change: -abs(change.z)))
+        written = self._rows.changes[self._changes]
+        if len(written) > 1:
+            written = _merged(written)
+            written = written[np.argsort(-np.abs(written["z"]), kind="stable")]
+        return Rows(written, self._rows.change)
+
+
+def _merged(changes: Array) -> Array:
+    """One row for each weight: the true online methods write some twice."""
+    changes = changes[np.argsort(changes["index"], kind="stable")]
+    ends = np.flatnonzero(np.append(changes["index"][1:] != changes["index"][:-1], True))
+    if len(ends) == len(changes):
+        return changes
+    merged, starts = changes[ends], np.append(0, ends[:-1] + 1)
+    merged["old"] = changes["old"][starts]
+    for name in ("z", "x"):
+        merged[name] = np.add.reduceat(changes[name], starts)
+    return merged
 
 
 @dataclass(frozen=True)
@@ -121,35 +140,13 @@ class Step:
     gust: int
     waiting: bool  # its update is put off until the next action is known
     update_count: int  # only the first 100,000 are in `updates`
+    settings: Settings = field(repr=False, compare=False)  # as they were when it was made
     _rows: _Rows = field(repr=False, compare=False)
 
     @cached_property
-    def updates(self) -> tuple[Update, ...]:
-        return tuple(self._read_updates())
-
-    def _read_updates(self) -> Iterator[Update]:
-        rows, terms, changes = self._rows, 0, 0
-        for i, row in enumerate(rows.updates.tolist()):
-            (
-                source,
-                state,
-                action,
-                old,
-                target,
-                delta,
-                alpha,
-                new,
-                correction,
-                table,
-                cut,
-                terms_end,
-                changes_end,
-            ) = row
-            pair = state, action if rows.columns > 1 else None
-            numbers = old, target, delta, alpha, new, correction
-            spans = slice(terms, terms_end), slice(changes, changes_end)
-            yield Update(Source(source), *pair, *numbers, _some(table), cut, i < rows.late, rows, *spans)
-            terms, changes = terms_end, changes_end
+    def updates(self) -> Rows[Update]:
+        indexes = np.arange(len(self._rows.updates)).view([("index", np.intp)])
+        return Rows(indexes, cache(self._rows.update))
 
     def undo_after(self, update: int, w: Floats) -> None:
         """Take back, in a copy of the weights, every change made after `updates[update]` (-1: all)."""
@@ -197,6 +194,7 @@ def read_step(recorder: Recorder, run: Run) -> Step:
         gust=gust,
         waiting=next_action == WAIT,
         update_count=head.updates,
+        settings=recorder.settings,
         _rows=rows,
     )
 

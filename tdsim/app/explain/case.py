@@ -1,0 +1,48 @@
+"""The update that is to be explained, and names for its places."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tdsim.agents.agent import Agent
+from tdsim.app.curves import arrows_of
+from tdsim.app.explain.equation import Piece
+from tdsim.engine.simulation import Simulation
+from tdsim.engine.steps import Step, Update
+from tdsim.world.level import Level
+
+
+@dataclass(frozen=True)
+class Case:
+    """`step.updates[index]`. Nothing in it changes as the run goes on."""
+
+    agent: Agent
+    level: Level
+    step: Step | None
+    index: int = 0
+    diverged: bool = False  # in this step
+    general: bool = False  # it stands for any update of its kind, so its length is called n
+
+    @classmethod
+    def of(cls, sim: Simulation, index: int | None = None) -> "Case":
+        """An update of the step that led here: unless given, its last."""
+        step = sim.last_step
+        last = max(0, len(step.updates) - 1) if step else 0
+        index = last if index is None else max(0, min(index, last))
+        return cls(sim.agent, sim.level, step, index, bool(sim.divergence))
+
+    @cached_property
+    def update(self) -> Update | None:
+        return self.step.updates[self.index] if self.step and self.step.updates else None
+
+    @cached_property
+    def arrows(self) -> list[str]:
+        return arrows_of(self.level)
+
+    def name(self, state: int, action: int | None = None) -> str:
+        """As "(2,5)" or "(2,5) →"."""
+        cell = "({},{})".format(*divmod(state, self.level.shape[1]))
+        return cell if action is None else f"{cell} {self.arrows[action]}"
+
+    def place(self, state: int, action: int | None = None, ink: str = "text") -> Piece:
+        """The name, ready to light its cell."""
+        return Piece(self.name(state, action), ink, (state, action))

@@ -1,0 +1,233 @@
+"""The backup diagram of an update, as a tree of nodes in columns and rows. It runs from left to right."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from tdsim.app.explain.equation import Line, Number, Piece, Place
+from tdsim.app.explain.rule import chance, lookahead
+from tdsim.app.explain.target import Form, Target
+from tdsim.app.numbers import general
+from tdsim.core.tape import Role
+from tdsim.engine.steps import Term
+
+Kind = Literal["state", "action", "terminal", "gap"]
+
+_MOVES, _TREE_MOVES = 4, 2  # drawn of a path and of a tree; a gap stands for the others
+_MOST_ROWS = 12  # of outcomes; if there are more, only the most telling branch is opened
+_MOST_OUTCOMES = 6  # of one action
+
+
+@dataclass
+class Node:
+    kind: Kind
+    parent: "Node | None" = None
+    row: float = 0
+    ink: str = "text"
+    place: Place | None = None
+    below: Line = ()  # one piece under another
+    beside: Line = ()
+    on_branch: Line = ()  # set into the line from the parent
+    over_branch: Line = ()
+    counts: bool = True  # False for a branch that a max or a policy passes over
+    is_max: bool = False  # of its children
+
+    def __post_init__(self) -> None:
+        self.column: int = self.parent.column + 1 if self.parent else 0
+
+
+def diagram(target: Target) -> list[Node]:
+    """Parents come before their children. For a general case there are symbols in place of values."""
+    if target.form == Form.NONE:
+        return []
+    drawing = _Outcomes(target) if target.form == Form.MODEL else _Moves(target)
+    drawing.grow()
+    return drawing.nodes
+
+
+class _Drawing:
+    def __init__(self, target: Target) -> None:
+        self.target, self.case, update = target, target.case, target.update
+        name = Piece(target.pair().replace(",", ", "), "updated", (update.state, update.action))
+        self.root = Node(
+            "state" if update.action is None else "action", None, 0, "updated", name.place, (name,)
+        )
+        self.nodes = [self.root]
+
+    def add(self, node: Node) -> Node:
+        self.nodes.append(node)
+        return node
+
+    def value(self, number: Number) -> Line:
+        """Nothing, for a general case."""
+        return () if self.case.general else (number.piece(general(number.value, 3)),)
+
+    def label(self, number: Number) -> Line:
+        return self.value(number) or (number.piece(),)
+
+    def arrow(self, action: int | None, ink: str = "muted") -> Line:
+        return () if self.case.general else (Piece(f"{self.case.arrows[action or 0]} ", ink),)
+
+    def leaf(self, parent: Node, row: float, term: Term, counts: bool, averaged: bool) -> Node:
+        """An action's value, at the end of a branch."""
+        ink = "bootstrap" if counts or self.case.general else "muted"
+        number = self.target.estimate(term)._replace(ink=ink)
+        node = Node("action", parent, row, ink, number.place, counts=ink != "muted")
+        node.beside = self.arrow(term.action, ink) + self.value(number)
+        node.on_branch = self.label(chance(term)) if averaged else ()
+        return self.add(node)
+
+
+class _Moves(_Drawing):
+    """Moves that were sampled, one after another."""
+
+    def grow(self) -> None:
+        target, node = self.target, self.root
+        node.below += self.value(target.old)
+        most = _TREE_MOVES if target.form == Form.TREE else _MOVES
+        whole = target.depth <= most and not target.rest
+        for depth in range(1, 1 + (target.depth if whole else min(most - 1, len(target.rewards)))):
+            node = self._move(node, depth)
+        if whole:
+            return
+        gap = self.add(Node("gap", node, ink="muted"))
+        if target.rest:
+            gap.beside = self.value(target.estimate(target.rest))
+        else:
+            self._move(gap, target.depth)
+
+    def _move(self, node: Node, depth: int) -> Node:
+        """Add an action if there is none yet, its reward, the state reached and any branches from that."""
+        target = self.target
+        reward, state = target.rewards[depth - 1], target.reached(depth)
+        if node.kind == "state":
+            node = self.add(Node("action", node, place=(reward.state or 0, reward.action)))
+        place = None if state is None else (state, None)
+        name = Piece("S" + target.mark(depth), "muted", place)
+        node = self.add(Node("state", node, place=place, below=(name,)))
+        node.over_branch = self.label(target.reward(reward))
+        if target.form == Form.MIXTURE:
+            for term in target.returns[depth - 1 : depth]:
+                self._bootstrap(node, target.estimate(term), named=True)
+            ended = target.step.terminated and state == target.step.next_state and depth == target.depth
+            node.kind = "terminal" if ended else "state"
+            return node
+        end = target.ends[0] if target.ends and depth == target.depth else None
+        if end and (end.role == Role.TERMINAL or target.update.action is None):
+            node.kind = "terminal" if end.role == Role.TERMINAL else "state"
+            return self._bootstrap(node, target.estimate(end))
+        return self._branch(node, depth, end)
+
+    def _bootstrap(self, node: Node, number: Number, named: bool = False) -> Node:
+        node.ink, name = number.ink, number.symbol if named else node.below[0].text
+        node.below = (number.piece(name), *self.value(number))
+        return node
+
+    def _branch(self, state: Node, depth: int, end: Term | None) -> Node:
+        """Add the actions of a state that count, and return the node from which the path goes on."""
+        target = self.target
+        shares, rivals = target.of(Role.EXPECTED, depth=depth), target.of(Role.CANDIDATE, depth=depth)
+        if target.form == Form.TREE and (taken := end or (rivals[0] if rivals else None)):
+            above = (len(shares) + 1) // 2
+            for i, term in enumerate(shares):
+                self.leaf(state, i - above + (i >= above), term, term.weight > 0, averaged=True)
+            node = self.leaf(state, 0, taken, True, averaged=True)
+            if not end:
+                node.ink, node.beside = "text", ()
+            return node
+        for i, term in enumerate(shares):
+            self.leaf(state, i - (len(shares) - 1) / 2, term, term.probability > 0, averaged=True)
+        if end and rivals:
+            state.is_max = True
+            for i, term in enumerate(rivals):
+                best = term.value == end.value if end.role == Role.BEST else term.action == end.action
+                node = self.leaf(state, i - (len(rivals) - 1) / 2, term, best, averaged=False)
+                if end.role != Role.BEST and not self.case.general:  # one table picks, the other values
+                    picks = (Piece(f"{target.table()} ", "muted"), node.beside[1]._replace(ink="muted"))
+                    values = (
+                        Piece(f"  {target.table(other=True)} ", "bootstrap"),
+                        *self.value(target.estimate(end)),
+                    )
+                    node.beside = (node.beside[0], *picks, *values * best)
+        elif end:
+            number = target.estimate(end)
+            node = Node("action", state, place=number.place, below=(Piece("A" + target.mark(depth)),))
+            return self._bootstrap(self.add(node), number)
+        return state
+
+
+class _Outcomes(_Drawing):
+    """Everything that can follow, from the model."""
+
+    def grow(self) -> None:
+        target, self._rows = self.target, 0
+        outcomes = zip(target.rewards, target.ends, strict=False)
+        if target.update.action is not None:
+            self._outcomes(
+                self.root, list(zip(target.rewards[: _MOST_OUTCOMES + 1], target.ends, strict=False))
+            )
+            return
+        branches = {action: list(found) for action, found in groupby(outcomes, lambda pair: pair[0].branch)}
+        crowded = sum(min(len(found), _MOST_OUTCOMES + 1) for found in branches.values()) > _MOST_ROWS
+        self.root.is_max = target.maximises
+        telling = max(target.lookaheads, key=lambda term: (term.probability, term.value), default=None)
+        actions = []
+        for term in target.lookaheads:
+            counts = term.value == target.update.target if target.maximises else term.probability > 0
+            counts = counts or self.case.general
+            node = Node("action", self.root, self._rows, "text" if counts else "muted", counts=counts)
+            worth = lookahead(target, term)._replace(ink=node.ink)
+            label = self.value(worth) if target.maximises else self.label(chance(term))
+            node.place, node.on_branch = worth.place, self.arrow(term.action, node.ink) + label
+            actions.append(self.add(node))
+            if term is telling or not crowded:
+                self._outcomes(node, branches[term.branch])
+            else:
+                self._rows += 1
+        if target.rest:
+            actions.append(self._gap(self.root))
+        _centre(self.root, actions)
+
+    def _outcomes(self, action: Node, outcomes: list[tuple[Term, Term]]) -> None:
+        target, states = self.target, []
+        opened = [end for _, end in outcomes[:_MOST_OUTCOMES] if end.role != Role.TERMINAL]
+        if len(opened) * len(self.case.arrows) > _MOST_ROWS:
+            opened = [max(opened, key=lambda end: end.probability)]
+        for reward, end in outcomes[:_MOST_OUTCOMES]:
+            number = target.estimate(end)._replace(ink="bootstrap" if action.counts else "muted")
+            kind: Kind = "terminal" if end.role == Role.TERMINAL else "state"
+            node = Node(kind, action, self._rows, number.ink, (end.state or 0, None), counts=action.counts)
+            p = Number("p", reward.probability, "This outcome's probability", "chance")
+            node.on_branch = (
+                *self.label(p),
+                Piece(", ", "muted"),
+                *self.label(target.reward(reward, end.state)),
+            )
+            states.append(self.add(node))
+            if not (target.update.action is not None and end in opened and self._actions(node, end)):
+                node.beside = self.value(number)
+                self._rows += 1
+        if len(outcomes) > _MOST_OUTCOMES:
+            states.append(self._gap(action))
+        _centre(action, states)
+
+    def _actions(self, state: Node, end: Term) -> list[Node]:
+        """Where action values are learned: those under the max or the average in a state reached."""
+        rivals, state.is_max = self.target.of(Role.CANDIDATE, depth=1), end.role == Role.BEST
+        leaves = []
+        for term in rivals[rivals.array["state"] == end.state][: len(self.case.arrows)]:
+            counts = term.value == end.value if state.is_max else term.probability > 0
+            leaves.append(self.leaf(state, self._rows, term, counts, averaged=not state.is_max))
+            self._rows += 1
+        state.ink = "text"
+        _centre(state, leaves)
+        return leaves
+
+    def _gap(self, parent: Node) -> Node:
+        self._rows += 1
+        return self.add(Node("gap", parent, self._rows - 1, "muted"))
+
+
+def _centre(parent: Node, children: list[Node]) -> None:
+    if children:
+        parent.row = (children[0].row + children[-1].row) / 2

@@ -1,0 +1,201 @@
+"""An update's equations: how its terms make the target, and how the error changes the value."""
+
+from collections.abc import Sequence
+
+from tdsim.app.explain.equation import (
+    Equation,
+    Expression,
+    Group,
+    Number,
+    Piece,
+    add,
+    subtract,
+    times,
+)
+from tdsim.app.explain.target import Form, Target, factor, subscript
+from tdsim.core.tape import Role, Source
+from tdsim.engine.steps import Change, Term
+
+_MOST_TERMS = 5  # of a sum that is written out in full; of a longer one, its beginning and its end
+_OUTCOMES = 4
+_WEIGHT = "Its weight in the target"
+
+
+def equations(target: Target) -> list[Equation]:
+    update = target.update
+    if target.form == Form.NONE:
+        return []
+    if target.form == Form.MODEL:
+        return _from_model(target)
+    delta = Number("δ", update.delta, "The TD error: the target less the old value", kind="result")
+    if target.form == Form.ONE_STEP:
+        error = [Equation(delta, subtract(_one_step(target), target.old))]
+    else:
+        name = "G(λ)" if target.form == Form.MIXTURE else "G"
+        total = Number(name, update.target, "The target", kind="result")
+        parts = {Form.PATH: _path, Form.TREE: _tree, Form.MIXTURE: _mixture}[target.form](target)
+        error = [Equation(total, add(*parts)), Equation(delta, subtract(total, target.old))]
+    return error if update.source == Source.QUEUED else error + _change(target, delta)
+
+
+def _one_step(target: Target) -> Group:
+    parts: list[Expression] = [target.reward(term) for term in target.rewards]
+    for bonus in target.of(Role.BONUS):
+        wait = Number("√τ", bonus.value, "τ counts the steps since this move was really made", "planning")
+        parts.append(times(factor("κ", bonus.weight, "The bonus for curiosity", "planning"), wait))
+    if target.rest:
+        return add(*parts, target.estimate(target.rest))
+    parts += [times(target.gamma, target.estimate(term)) for term in target.ends]
+    if shares := target.of(Role.EXPECTED):
+        # Shares of probability 0 are left to the diagram, so that a greedy target reads as plainly as a max.
+        products = [times(chance(term), target.estimate(term)) for term in shares if term.probability]
+        whole = Piece("Σ π(a|S′) Q(S′,a)", "bootstrap", (shares[0].state or 0, None), "The policy's average")
+        parts.append(times(target.gamma, Group("+", products, (whole,))))
+    return add(*parts)
+
+
+def chance(term: Term) -> Number:
+    return factor("π", term.probability, "The policy's probability of this action", "exploration")
+
+
+def _weighted(symbol: str, term: Term, number: Number) -> Expression:
+    return times(factor(symbol, term.weight, _WEIGHT), number) if symbol else number
+
+
+def _shortened(
+    target: Target, terms: Sequence[Term], most: int
+) -> tuple[list[Term], list[Number], list[Term]]:
+    """The first terms, one number for those that are left out, and the last if the tape has it."""
+    if len(terms) <= most and not target.rest:
+        return list(terms), [], []
+    head, tail = list(terms[: most - 2]), [] if target.rest else [terms[-1]]
+    return head, [_left_out(target, head + tail)], tail
+
+
+def _left_out(target: Target, shown: Sequence[Term]) -> Number:
+    value = target.update.target - sum(term.weight * term.value for term in shown)
+    return Number("⋯", value, "The terms in between, added up", "muted")
+
+
+def _path(target: Target) -> list[Expression]:
+    def write(term: Term) -> Expression:
+        if term.role == Role.REWARD:
+            return _weighted(target.power("γ", term.depth, 1), term, target.reward(term))
+        return _weighted(target.power("γ", term.depth), term, target.estimate(term))
+
+    terms = target.of(Role.REWARD, Role.VALUE, Role.BEST)  # a terminal state adds nothing
+    head, middle, tail = _shortened(target, terms, _MOST_TERMS)
+    return [*map(write, head), *middle, *map(write, tail)]
+
+
+def _mixture(target: Target) -> list[Expression]:
+    def write(term: Term) -> Expression:
+        decay = target.power("λ", term.depth, 1)
+        return _weighted(
+            decay if term.role == Role.LEFTOVER else f"(1−λ){decay}", term, target.estimate(term)
+        )
+
+    head, middle, tail = _shortened(target, target.returns, _MOST_TERMS - 1)
+    return [*map(write, head), *middle, *map(write, tail)]
+
+
+def _tree(target: Target) -> list[Expression]:
+    def total(role: Role, symbol: str, meaning: str, ink: str) -> Number:
+        rows = target.of(role).array
+        return Number(symbol, float(rows["weight"] @ rows["value"]), f"{meaning}, each by its weight", ink)
+
+    return [
+        total(Role.REWARD, "Σ w Rₖ", "The rewards", "reward"),
+        total(Role.EXPECTED, "Σ w Q(Sₖ,a)", "The values of the actions not taken", "bootstrap"),
+        *(_weighted("w", term, target.estimate(term)) for term in target.of(Role.VALUE)),
+        *([target.estimate(target.rest)] if target.rest else []),
+    ]
+
+
+def _from_model(target: Target) -> list[Equation]:
+    update, learns_v = target.update, target.update.action is None
+    ahead = "V(s′)" if learns_v else "max Q(s′,·)" if target.maximises else "Σ π(a′|s′) Q(s′,a′)"
+    choice = Piece("maxₐ ") if target.maximises else Piece("Σ π(a|s) ", "exploration")
+    symbol = (
+        *([choice] if learns_v else []),
+        Piece("Σ p", "chance", None, "Over every outcome, by its probability"),
+        Piece(" ["),
+        Piece("r", "reward", None, "The outcome's reward"),
+        Piece(" + γ "),
+        Piece(ahead, "bootstrap", None, "What the outcome's state is worth"),
+        Piece("]"),
+    )
+    if learns_v and not target.rest:
+        worths = [lookahead(target, term) for term in target.lookaheads]
+        shares = [
+            times(chance(t), q) for t, q in zip(target.lookaheads, worths, strict=True) if t.probability
+        ]
+        total = Group("max", worths, symbol) if target.maximises else Group("+", shares, symbol)
+    else:
+        total = Group("+", _outcomes(target), symbol)
+    if update.source == Source.IMPROVED:
+        best = Number("best", update.target, "What the best action is worth", kind="result")
+        return [Equation(best, total)]
+    error = Number("δ", update.delta, "How far the value moved", kind="result")
+    old, new = target.old._replace(symbol="old"), target.new._replace(symbol="new")
+    if not update.changes:
+        return [Equation(target.new, total, "←", answered=False)]
+    return [Equation(target.new, total, "←"), Equation(error, subtract(new, old))]
+
+
+def lookahead(target: Target, term: Term) -> Number:
+    meaning = "What this action is worth: Σ p [r + γV(s′)] over its outcomes"
+    return Number("q", term.value, meaning, place=(target.update.state, term.action))
+
+
+def _outcomes(target: Target) -> list[Expression]:
+    shown = list(zip(target.rewards[:_OUTCOMES], target.ends[:_OUTCOMES], strict=False))
+    parts: list[Expression] = [
+        times(
+            factor("p", reward.weight, "This outcome's probability", "chance"),
+            add(target.reward(reward, end.state), times(target.gamma, target.estimate(end))),
+        )
+        for reward, end in shown
+    ]
+    if target.rest or len(target.ends) > _OUTCOMES:
+        parts.append(_left_out(target, [term for outcome in shown for term in outcome]))
+    return parts
+
+
+def _change(target: Target, delta: Number) -> list[Equation]:
+    """The new value or, with features, the new weight that has the largest part in it."""
+    update, traced, tabular = target.update, target.case.agent.has_traces, target.settings.features == "table"
+    change, old, new = _own_change(target), target.old, target.new
+    if change and not tabular:
+        name = "w" + subscript(change.feature)
+        old = Number(name, change.old, "The weight that takes the largest share of the error", "updated")
+        old = old._replace(kind="result")
+        new = old._replace(value=change.new)
+    alpha = factor("α", update.alpha, "The step size")
+    if target.settings.alpha == "1/n":
+        alpha = Number("(1/N)", update.alpha, "N counts the visits, this one included", kind="reciprocal")
+    share = change.z if change else 0.0
+    shares = [factor("z", share, "Its eligibility trace", "trace")] if traced else []
+    if not (traced or tabular):
+        shares = [factor("x", share, "The weight's feature in this state", "trace")]
+    written = change is not None or not target.case.diverged  # a value that would overflow is left as it is
+    if not update.changes.array["x"].any():
+        return [Equation(new, add(old, times(alpha, delta, *shares)), "←", written)]
+
+    c = Number("c", update.correction, "The true online correction", "trace", kind="result")
+    meaning = "This same value as the step before saw it, ahead of its update; 0 as an episode begins"
+    earlier = Number(f"{target.table()}_old", update.old - update.correction, meaning)
+    x = [] if tabular else [factor("x", change.x if change else 0.0, "The weight's feature in this state")]
+    moved = subtract(add(old, times(alpha, add(delta, c), *shares)), times(alpha, c, *x))
+    return [
+        Equation(c, subtract(target.old, earlier)),
+        Equation(new, moved, "←", written),
+    ]
+
+
+def _own_change(target: Target) -> Change | None:
+    update, changes = target.update, target.update.changes
+    if target.settings.features == "table":
+        columns = 1 if update.action is None else len(target.case.level.actions)
+        changes = changes[changes.array["index"] == update.state * columns + (update.action or 0)]
+    return changes[0] if changes else None
