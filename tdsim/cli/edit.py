@@ -9,7 +9,7 @@ import typer
 from tdsim.cli.options import DialectOption
 
 _LEVEL = typer.Argument(
-    metavar="[LEVEL]", help="A built-in level, a file, or a new .toml file. Default: blank."
+    metavar="LEVEL", help="A built-in level, a file, or a new .toml file. Default: blank."
 )
 
 

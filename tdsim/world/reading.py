@@ -42,7 +42,7 @@ def is_toml(text: str) -> bool:
 
 
 def read_toml(text: str) -> Level:
-    keys = _parse(text)
+    keys = parse_toml(text)
     if isinstance(version := keys.get("format"), int) and version > FORMAT:
         raise Fault(
             f"This level's format is newer than format {FORMAT}. Upgrade tdsim to open it.", ("format",)
@@ -70,9 +70,11 @@ def read_toml(text: str) -> Level:
     return Level(tuple(stages), rules, tiles, opening_settings(file.settings), source=text)
 
 
-def _parse(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        keys = tomllib.loads(text)
+        repr(keys)  # fails on a hexadecimal number too long for any later message to quote
+        return keys
     except (ValueError, RecursionError) as error:
         cause, _, place = str(error).partition(" (at ")
         lines = text.rstrip().split("\n")

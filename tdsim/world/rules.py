@@ -37,8 +37,8 @@ ACTIONS = {
 Key = tuple[str | int, ...]
 
 # Control characters in a shared file could otherwise drive the terminal that prints its name.
-_LINE = r"^\P{Cc}*$"
-_LINES = r"^[\P{Cc}\n\t]*$"
+LINE = r"^\P{Cc}*$"
+LINES = r"^[\P{Cc}\n\t]*$"
 
 
 class Fault(LevelError):
@@ -58,7 +58,7 @@ class Tile(Keys):
 
     character: str = Field(exclude=True)
     label: str = Field(
-        default="", max_length=40, pattern=_LINE, title="Name", description="What to call the tile on screen."
+        default="", max_length=40, pattern=LINE, title="Name", description="What to call the tile on screen."
     )
     reward: float | None = Field(
         default=None, title="Reward", description="Paid in place of the step reward."
@@ -120,12 +120,12 @@ class Rules(Keys):
     """The keys that apply to the whole level."""
 
     name: str = Field(
-        default="", max_length=200, pattern=_LINE, title="Name", description="The level's title."
+        default="", max_length=200, pattern=LINE, title="Name", description="The level's title."
     )
     description: str = Field(
         default="",
         max_length=10_000,
-        pattern=_LINES,
+        pattern=LINES,
         title="Description",
         description="What to look for in this level.",
     )
@@ -171,7 +171,7 @@ def validated(model: type[_K], keys: Any, place: Key = ()) -> _K:
     given = reprlib.repr(error["input"])
     match error["type"]:
         case "extra_forbidden":
-            known = [key for key, field in model.model_fields.items() if not field.exclude]
+            known = [field.alias or key for key, field in model.model_fields.items() if not field.exclude]
             message = unknown("key", name, known)
         case "missing":
             message = f"The key {name!r} is missing."

@@ -13,6 +13,9 @@ from tdsim.core.arrays import Integers
 from tdsim.world.rules import BUILTIN_TILES, Keys, Rules, Tile, make_tile
 from tdsim.world.toml_text import swap_long_strings
 
+# Blank lines and comments, and the [table] header that follows them, if one does.
+_HEADER = re.compile(r"^((?:[ \t]*(?:#.*)?\n)*+)([ \t]*\[.*)?", re.MULTILINE)
+
 
 def map_text(cells: Integers, tiles: Sequence[Tile]) -> str:
     """The map's rows, each ending in a newline."""
@@ -21,18 +24,35 @@ def map_text(cells: Integers, tiles: Sequence[Tile]) -> str:
 
 
 class _Cloakroom:
-    """Holds long strings while tomlkit works: it takes seconds over a large map."""
+    """Holds parts of the text while tomlkit works.
+
+    It takes seconds over a large map, and it would put new keys between a [table] and the comment above it.
+    """
 
     def __init__(self) -> None:
         self._prefix = secrets.token_hex(8)
-        self._strings: list[str] = []
+        self._held: list[str] = []
 
-    def ticket(self, string: str) -> str:
-        self._strings.append(string)
-        return f"{self._prefix}-{len(self._strings) - 1}"
+    def ticket(self, text: str) -> str:
+        self._held.append(text)
+        return f"{self._prefix}-{len(self._held) - 1}"
+
+    def take(self, text: str) -> str:
+        text = swap_long_strings(text, lambda string: f'"{self.ticket(string)}"')
+        return _HEADER.sub(
+            lambda found: f"{found[2]}#{self.ticket(found[1])}" if found[2] else found[0], text
+        )
 
     def hand_back(self, text: str) -> str:
-        return re.sub(rf"""["']{self._prefix}-(\d+)["']""", lambda found: self._strings[int(found[1])], text)
+        def restore(found: re.Match[str]) -> str:
+            if not found[2]:
+                return found[0]
+            header, _, number = found[2].partition(f"#{self._prefix}-")
+            above = self._held[int(number)] if number else "\n"
+            return (found[1] if found[1].strip() else "") + above + header
+
+        text = _HEADER.sub(restore, text)
+        return re.sub(rf"""["']{self._prefix}-(\d+)["']""", lambda found: self._held[int(found[1])], text)
 
 
 def level_text(
@@ -45,7 +65,7 @@ def level_text(
     """Bring `source`, which may be empty, up to date with the level's parts."""
     cloakroom = _Cloakroom()
     old = tomllib.loads(source)
-    document = tomlkit.parse(swap_long_strings(source, lambda string: f'"{cloakroom.ticket(string)}"'))
+    document = tomlkit.parse(cloakroom.take(source))
     maps = {step: cloakroom.ticket(_quoted(map_text(cells, tiles))) for step, cells in stages}
 
     new = {**_worth_writing(rules, Rules(), old), "map": maps.pop(0)}

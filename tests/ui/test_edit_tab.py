@@ -1,3 +1,6 @@
+import math
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -228,7 +231,9 @@ def test_a_stroke_on_a_huge_level_shows_in_the_next_frame(user, tab, monkeypatch
     user.frames()
     user.click("Width", "50 cells")
     user.drag(cell(user, 500, 100), cell(user, 500, 900))
-    assert user.pixel(cell(user, 500, 300)) == DARK.wall
+    # Cells smaller than a pixel are blended, so the colours are near the theme's rather than equal to them.
+    for row, nearest in ((500, DARK.wall), (700, DARK.floor)):
+        assert min(DARK.wall, DARK.floor, key=partial(math.dist, user.pixel(cell(user, row, 300)))) == nearest
 
 
 def test_the_edit_command_opens_a_file_that_does_not_exist_yet(user, tmp_path, monkeypatch):

@@ -87,6 +87,14 @@ def test_an_untouched_level_is_written_back_as_it_was(name):
     assert load_level(name).to_text() == builtin_path(name).read_text(encoding="utf-8")
 
 
+def test_new_keys_do_not_come_between_a_table_and_its_comment():
+    level = level_from_text("map = 'SG'\n\n# Goal.\n[tiles.G]\n\n# Ours.\n[settings]  # few\nn = 2\n")
+    edited = replace(level, rules=Rules(slip=0.5), tiles=make_tiles({"G": {"reward": 3}, "x": {}}))
+    assert edited.to_text().endswith(
+        "slip = 0.5\n\n# Goal.\n[tiles.G]\nreward = 3\n\n[tiles.x]\n\n# Ours.\n[settings]  # few\nn = 2\n"
+    )
+
+
 def test_an_edit_changes_only_its_own_values():
     level = level_from_text(COMMENTED)
     stages = (Stage(0, level.cells[:, ::-1]), level.stages[1])

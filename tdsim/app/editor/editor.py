@@ -127,7 +127,7 @@ class Editor:
         """The level, with the brush's tile and its destination among its tiles."""
         level, brush = self.level, self.brush
         for tile, _ in swatches(level):
-            if tile not in level.tiles and tile.character in (brush.character, brush.send_to):
+            if tile.character in (brush.character, brush.send_to) and tile not in level.tiles:
                 level = edits.with_tile(level, tile.character, **tile.model_dump())
         return level
 

@@ -130,7 +130,7 @@ class Filing:
                 continue
             choices = {
                 "Restore": partial(self.when_saved, partial(self._restore, editor, file)),
-                "Discard": partial(drafts.forget, file),
+                "Discard": partial(self._discard, file),
             }
             self.shell.ask(
                 Dialog(
@@ -138,6 +138,11 @@ class Filing:
                 )
             )
             return
+
+    def _discard(self, file: Path) -> None:
+        drafts.forget(file)
+        if not file.exists():
+            self.offer_draft()
 
     def _restore(self, editor: Editor, file: Path) -> None:
         self.editor = editor

@@ -54,6 +54,7 @@ def paint_level_panel(ui: Canvas, rect: Rect, editor: Editor, ask: Callable[[Dia
         button(
             ui, labelled(ui, area, "Size"), size, lambda: ask(_resize_form(editor)), "Resize from any side"
         )
+        button(ui, labelled(ui, area, "File"), "Save as…", "save-as")
         key("moves", items=_MOVES)
         key("step_reward")
         key("bump_reward", hint="step reward")

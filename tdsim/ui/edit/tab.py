@@ -1,5 +1,6 @@
 """The Edit tab: draw a level, and see its exact values or the agent adapting to it."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from tdsim.core.errors import LevelError
 from tdsim.engine.scenario import is_scenario
 from tdsim.ui.canvas import GAP, Canvas
 from tdsim.ui.controls import button, card
+from tdsim.ui.desk import paint_banner
 from tdsim.ui.edit.easel import Easel
 from tdsim.ui.edit.filing import Filing
 from tdsim.ui.edit.level_panel import paint_level_panel
@@ -31,7 +33,6 @@ from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
 from tdsim.ui.transport import Transport
 from tdsim.ui.watch_tab import WatchTab
-from tdsim.ui.watch_view import paint_banner
 from tdsim.world.level import Level
 
 _SIGHTS = {
@@ -39,6 +40,7 @@ _SIGHTS = {
     "Optimal": "The exact best values and path, as you draw",
     "Agent": "The agent of the Watch tab, learning as you draw",
 }
+_STALE, _STALE_DRAWING = 0.4, 0.06  # seconds
 _BARE = View("plain", set())
 
 
@@ -54,6 +56,7 @@ class EditTab(Tab):
         self._transport = Transport(shell, self.watch.playback)
         self._exact = View("v", {"numbers", "arrows", "path"})
         self._scene: Scene | None = None
+        self._looked = 0.0
         self._on_show: tuple[Editor, str] | None = None
         self._stage_in_force: int | None = None
         self._panels, self._first_visit = True, True
@@ -158,9 +161,9 @@ class EditTab(Tab):
         if self.sight == "Agent" and self.link.shares(editor):
             with playback.reading() as free:
                 if free:
-                    self._scene = grid.look(*self._run(), theme, marks)
-            # While the run is busy its last picture stands, but a stroke never waits for it.
-            if self._scene and (free or not (editor.busy or playback.slow)):
+                    self._scene, self._looked = grid.look(*self._run(), theme, marks), time.monotonic()
+            # While the run is busy its last picture stands, but only for a moment: strokes must show.
+            if self._scene and time.monotonic() - self._looked < (_STALE_DRAWING if editor.busy else _STALE):
                 return self._scene
         if self.sight == "Optimal":
             return grid.look(self.feedback.subject(editor.level), self._exact, theme, marks)
