@@ -88,7 +88,7 @@ DARK = Theme(
     floor=rgb("#232937"),
     wall=rgb("#566074"),
     value_ramp=_ramp("#bd4536 #6e3637 #232937 #244c8c #2b6fe3"),
-    error_ramp=_ramp("#0d8a8f #1b565f #232937 #6b3868 #b9439b"),
+    error_ramp=_ramp("#5f7f12 #40532c #232937 #523a8c #8447e0"),
     trace_ramp=_ramp("#232937 #6b5430 #b98a33 #ffc44d"),
     visit_ramp=_ramp("#232937 #2c4a66 #2b8088 #6cc6a0 #e2f2b0"),
 )
@@ -117,7 +117,7 @@ LIGHT = Theme(
     floor=rgb("#eef0f5"),
     wall=rgb("#69738a"),
     value_ramp=_ramp("#e8705a #f5b8a8 #eef0f5 #a9c8f5 #5495f0"),
-    error_ramp=_ramp("#35b0b0 #a0d8d8 #eef0f5 #e6b0d8 #d469b8"),
+    error_ramp=_ramp("#8fb83a #c9dd9c #eef0f5 #d2bdf2 #ad7df0"),
     trace_ramp=_ramp("#eef0f5 #fbe2a6 #f7bd4f #e08a00"),
     visit_ramp=_ramp("#eef0f5 #bfe5cf #6cc0b4 #2f86a6 #27457f"),
 )

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 from tdsim.engine.simulation import Simulation
 
@@ -11,7 +12,7 @@ def copy_later(sim: Simulation, steps: int) -> Callable[[], Simulation]:
     agent, leader = sim.agent, sim.leader and copy_later(sim.leader, min(steps, sim.leader.frontier))
     settings = {name: value for name, value in sim.history.settings if agent.accepts(name)}
     # Events and checkpoints never change, so only what holds them is copied.
-    history = {
+    history: dict[str, Any] = {
         name: part.copy() if isinstance(part, list | dict | deque) else part
         for name, part in vars(sim.history).items()
     }

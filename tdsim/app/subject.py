@@ -89,7 +89,7 @@ class Subject:
             level,
             "v" if v_of else "q",
             lambda states: q.take(states, axis=0),
-            v_of or (lambda states: row_max(q.take(states, axis=0))),
+            v_of or (lambda states: row_max(np.asarray(q.take(states, axis=0)))),
             lambda states: _best(q.take(states, axis=0)),
         )
 

@@ -43,7 +43,9 @@ class GridView:
         if self.has_legend:
             glyph, (left, top) = self.legend(scene)
             image, x, y = sprite(glyph, scene.camera.ui_scale)
-            surface.blit(image, (left + x, top + y))
+            place = image.get_rect(topleft=(left + x, top + y))
+            shown = place.clip(self.rect)
+            surface.blit(image, shown, shown.move(-place.x, -place.y))
 
     def legend(self, scene: Scene) -> tuple[Glyph, Point]:
         """The legend, in pixels at UI scale 1, and its corner: just under the grid, in line with it."""

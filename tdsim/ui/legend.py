@@ -11,6 +11,7 @@ from tdsim.ui import text
 
 HEIGHT = 38  # all lengths here are pixels at UI scale 1
 _TITLE, _TICK, _SPACE = 12, 10, 22
+_OVERHANG = 14  # how far the last tick's number may reach past its bar
 _BAR_TOP, _BAR_BOTTOM = 11, 21
 
 
@@ -26,7 +27,7 @@ def legend_glyph(legends: tuple[Legend, ...], width: float, theme: Theme) -> Gly
     x, middle = 2.0, (_BAR_TOP + _BAR_BOTTOM) / 2
     for legend in sorted(legends, key=lambda legend: not legend.ticks):
         title, mark = _width(legend.title, _TITLE), per_tick * len(legend.ticks) or 10
-        if x + title + 10 + mark > width:
+        if x + title + 10 + mark + _OVERHANG * bool(legend.ticks) > width:
             continue
         if legend.ticks:
             words.append(Word(legend.title, x + title / 2, middle, _TITLE, theme.muted))
@@ -60,7 +61,7 @@ def _ticks(legend: Legend, left: float, width: float, theme: Theme) -> list[Word
     placed: list[tuple[Word, float]] = []
     for along, name in sorted(legend.ticks, key=lambda tick: -abs(tick[0] - 0.5)):
         half = _width(name, _TICK) / 2
-        x = left + along * width + {0: -half / 2, 1: half / 2}.get(round(along, 6), 0) * (half > 8)
+        x = min(max(half, left + along * width), left + width + _OVERHANG - half)
         if all(abs(x - other.x) > half + reach + 2 for other, reach in placed):
             placed.append((Word(name, x, _BAR_BOTTOM + 9, _TICK, theme.muted), half))
     return [word for word, _ in placed]

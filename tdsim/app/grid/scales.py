@@ -66,7 +66,7 @@ class _Steady:
     """A round number that rises at once but falls reluctantly, so that it does not flicker."""
 
     def __init__(self) -> None:
-        self.value, self.waited = 0.0, 0
+        self.value, self.waited = round_up(0), 0
 
     def follow(self, needed: float) -> float:
         self.waited = self.waited + 1 if needed < self.value / 2.5 else 0

@@ -151,5 +151,5 @@ def dashes(line: ArrayLike, period: float) -> Floats:
 
 def pointing(points: ArrayLike, dx: float, dy: float) -> Floats:
     """Turn points that were drawn facing right to face along (dx, dy)."""
-    angle = np.arctan2(dy, dx)
-    return np.asarray(points) @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    cos, sin = np.cos(angle := np.arctan2(dy, dx)), np.sin(angle)
+    return np.asarray(np.matmul(points, [[cos, sin], [-sin, cos]]))

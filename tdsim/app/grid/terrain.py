@@ -67,7 +67,7 @@ def draw_terrain(sheet: Sheet) -> None:
         states = sheet.states[sheet.tiles == index]
         sheet.stamp(_open_tile(pen, tile) if has_values(tile) else _solid_tile(pen, tile), states)
         if tile.character in targets:
-            sheet.stamp(_tag(pen, tile.character, sheet.theme.chance, (1, -1)), states)
+            sheet.stamp(_tag(pen, tile.character, sheet.theme.chance, (1 if tile.start else -1, -1)), states)
         if tile.start:
             many = level.counts[index] > _FEW_STARTS
             sheet.stamp(
@@ -87,7 +87,7 @@ def _flat(level: Level, region: Region, theme: Theme, bare: bool) -> Mosaic:
 
 @lru_cache(maxsize=4)
 def _landmarks(level: Level) -> list[tuple[Tile, Integers]]:
-    found = []
+    found: list[tuple[Tile, Integers]] = []
     for index, tile in enumerate(level.tiles):
         if tile.kind in ("start", "goal", "teleport"):
             here = level.cells == index
@@ -168,9 +168,11 @@ def _open_tile(pen: Pen, tile: Tile) -> Glyph:
     parts = [] if tile.kind in ("floor", "start") else [Glyph([Shape(pen.edge(None, line), colour, 1, line)])]
     name = f"→{tile.send_to}" if tile.send_to else tile.label[:8] or ("end" if tile.terminal else "")
     if reward := _reward_text(tile):
-        parts.append(_tag(pen, reward, colour, (1, 1)))
+        parts.append(_tag(pen, reward, colour, (1, -1)))
     if name and pen.room >= 2 * _TAGS:
-        parts.append(_tag(pen, name, colour, (-1, 1) if tile.start else (-1, -1)))
+        parts.append(
+            _tag(pen, name, colour, (-1, 1) if tile.start or len(name) + len(reward) > 6 else (-1, -1))
+        )
     return Glyph([s for part in parts for s in part.shapes], [w for part in parts for w in part.words])
 
 

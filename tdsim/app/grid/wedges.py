@@ -41,6 +41,8 @@ def outline(moves: Moves, action: int | None, gap: float, seam: float = 0.0, rad
 def anchors(moves: Moves) -> Floats:
     """(actions, 2) where each wedge has the most room for a number."""
     if len(moves) <= 4:
-        return frozen(np.array(moves, float)[:, ::-1] * (0.3, 0.355))
-    reach = [(0.33, 0.31) if d_row and d_column else (0.355, 0.41) for d_row, d_column in moves]
-    return frozen(np.array(moves, float)[:, ::-1] * reach)
+        reach = [(0.3, 0.355)]
+    else:
+        reach = [(0.33, 0.31) if d_row and d_column else (0.355, 0.41) for d_row, d_column in moves]
+    points: Floats = np.multiply(np.fliplr(moves), reach)
+    return frozen(points)

@@ -11,7 +11,7 @@ from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
 from tdsim.core.tape import Source
 
-_MOST_FLASHES = 2000  # a step with more updates than this would only light everything
+_MOST_FLASHES = 300  # more would only light everything, and take much of a frame
 _CHANGE_NOTHING = (Source.QUEUED, Source.RESTORED, Source.IMPROVED)
 _NUMBERED = 16  # the longest window whose moves are numbered
 
@@ -38,7 +38,7 @@ def _draw_flashes(sheet: Sheet) -> None:
     if subject.update is not None:
         updates = subject.step.updates[max(0, subject.update) : subject.update + 1]
     else:
-        updates = subject.step.updates if subject.step.update_count <= _MOST_FLASHES else ()
+        updates = subject.step.updates[:_MOST_FLASHES]
     places = defaultdict(set)
     for update in updates:
         if update.source not in _CHANGE_NOTHING or len(updates) == 1:

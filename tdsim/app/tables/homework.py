@@ -73,7 +73,7 @@ def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update)
         "Value": _value(level, update.state, update.action)
         + "".join(f", {note}" for note, holds in notes if holds),
         "Old value": update.old,
-        "Given": "; ".join(_given(level, update.terms, sim.agent.sweeps)),
+        "Given": "; ".join(_given(level, update, sim.agent.sweeps)),
         "α": None if sim.agent.sweeps else update.alpha,
         "z": own[0].z if own and sim.agent.has_traces else None,
         "V − V_old": update.correction or None,
@@ -100,15 +100,18 @@ def _weight(level: Level, change: Change) -> str:
 
 
 def _move(level: Level, step: Step) -> str:
-    move = f"{cell_name(level, step.state)} {level.actions[step.action or 0]} to {cell_name(level, step.next_state)}"
-    return move + (", the end" if step.terminated else ", cut short" if step.truncated else "")
+    start, end = cell_name(level, step.state), cell_name(level, step.next_state)
+    ending = ", the end" if step.terminated else ", cut short" if step.truncated else ""
+    return f"{start} {level.actions[step.action or 0]} to {end}{ending}"
 
 
-def _given(level: Level, terms: tuple[Term, ...], sweeps: bool) -> Iterator[str]:
+def _given(level: Level, update: Update, sweeps: bool) -> Iterator[str]:
     """The facts that a target is made from, but not its weights or which value a max picks."""
-    competing = any(term.role == Role.CANDIDATE for term in terms)
-    for term in terms:
-        if term.role == Role.BEST and competing:
+    competing = any(term.role == Role.CANDIDATE for term in update.terms)
+    branch = None
+    for term in update.terms:
+        # A candidate in the updated state itself is an action's expected value: part of the working.
+        if (term.role == Role.BEST and competing) or (term.role == Role.CANDIDATE and not term.depth):
             continue
         depth, state = str(term.depth).translate(_SUBSCRIPTS), term.state or 0
         name = {
@@ -120,11 +123,12 @@ def _given(level: Level, terms: tuple[Term, ...], sweeps: bool) -> Iterator[str]
             Role.LEFTOVER: f"G{depth}",
             Role.REST: "the later terms, discounted",
         }.get(term.role) or _value(level, state, term.action)
-        branch = "" if term.branch is None else f"{level.actions[term.branch]}: "
+        heading = "" if term.branch in (None, branch) else f"{level.actions[term.branch or 0]}: "
+        branch = term.branch
         chance = ""
         if term.role == Role.EXPECTED or (sweeps and term.role == Role.REWARD):
             chance = f" with probability {numbers.general(term.probability, _DIGITS)}"
-        yield f"{branch}{name} = {numbers.general(term.value, _DIGITS)}{chance}"
+        yield f"{heading}{name} = {numbers.general(term.value, _DIGITS)}{chance}"
 
 
 def _product(term: Term) -> str:

@@ -50,7 +50,7 @@ class ExportDialog(Form):
 
     def __init__(self, shell: Shell, playback: Playback, view: View, camera: Camera) -> None:
         self._shell, self._sim, self._moment = shell, playback.sim, playback.moment
-        self._shown = {"update": playback.update, "camera": None if camera.fitted else replace(camera)}
+        self._update, self._camera = playback.update, None if camera.fitted else replace(camera)
         self._view = replace(view, layers=set(view.layers))
         self._copy: Future[Callable[[], Simulation]] = Future()
         playback.do(partial(self._take_copy, playback.sim))
@@ -79,7 +79,9 @@ class ExportDialog(Form):
         kind, sim = values["kind"], self._sim
         name = re.sub(r"\W+", "-", f"{sim.level.name[:60]} {sim.agent.name}".lower()).strip("-") + kind
         choices = {f.name: values[f.name] for f in self.fields[1:] if f.when(values) and values[f.name] != ""}
-        request = replace(Request.checked(name, **choices), overlay=self._view, **self._shown)
+        request = replace(
+            Request.checked(name, **choices), overlay=self._view, update=self._update, camera=self._camera
+        )
         if kind in FILMS:
             require_steps(request.start, self._moment.earliest, self._moment.steps)
         start = partial(self._start, request, kind in _WINDOW)

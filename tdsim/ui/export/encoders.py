@@ -22,11 +22,21 @@ def gif_palette(theme: Theme, ramp: Ramp) -> list[Colour]:
 
     One palette for all frames keeps still parts still, which makes the file small.
     """
-    fine = [(red, green, blue) for red, green, blue in unpacked(shades(ramp)).tolist()]
+    fine, amber = (
+        [(r, g, b) for r, g, b in unpacked(shades(each)).tolist()] for each in (ramp, theme.trace_ramp)
+    )
     glow = theme.trace_ramp[-1]
     meanings = [theme.reward, theme.error, theme.updated, theme.exploration, theme.planning, theme.chance]
     marks = [theme.text, theme.wall, theme.accent, glow, *meanings]
-    colours = [theme.panel, theme.floor, theme.muted, DARK.background, (255, 255, 255), *fine[1::3]]
+    colours = [
+        theme.panel,
+        theme.floor,
+        theme.muted,
+        DARK.background,
+        (255, 255, 255),
+        *fine[1::3],
+        *amber[::12],
+    ]
     colours += [mix(theme.panel, mark, share) for mark, share in product(marks, (0.16, 0.28, 0.5, 0.75, 1))]
     edges = [(theme.text, 0.3), (theme.text, 0.55), (theme.text, 0.8), (theme.panel, 0.5)]
     edges += [(glow, 0.25), (glow, 0.6), (theme.updated, 0.5)]

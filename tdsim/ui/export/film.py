@@ -1,6 +1,6 @@
 """A stretch of a run as a sequence of pictures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 
 from PIL import Image
 
@@ -30,7 +30,7 @@ def moments(first: int, last: int, frames: int) -> list[tuple[int, float]]:
 
 def film(
     sim: Simulation, page: Page, first: int, frames: int, report: Callable[[float], None]
-) -> Iterator[Image.Image]:
+) -> Generator[Image.Image, None, None]:
     """Replay from step `first` to the present one, where the run is left however the film ends."""
     last = sim.steps
     plan = moments(first, last, frames)

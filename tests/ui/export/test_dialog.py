@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import tdsim
+from tdsim.app.palette import DARK
+from tdsim.ui.watch_tab import WatchTab
+
+
+@pytest.fixture
+def sim(user):
+    sim = tdsim.Simulation("first-steps", compiled=False)
+    sim.run(steps=60)
+    user.shell.tab(WatchTab).begin(sim, play=False)
+    user.frames(3)
+    return sim
+
+
+def choose(user, what):
+    user.press("Ctrl+E")
+    user.click("What", what)
+    user.frames(2)
+
+
+def save_as(user, path):
+    user.click("Export…")
+    user.type(str(path))
+
+
+def test_an_export_is_of_the_moment_when_the_dialog_opened(user, sim, tmp_path):
+    q, steps = sim.q, sim.steps
+    choose(user, "Values, for numpy")
+    user.shell.tab(WatchTab).watch.playback.seek(steps + 100)
+    save_as(user, tmp_path / "a.npz")
+    user.wait(lambda: user.messages() == [f"Exported {tmp_path / 'a.npz'}"])
+    with np.load(tmp_path / "a.npz") as saved:
+        assert np.array_equal(saved["q"], q)
+    assert sim.steps == steps + 100
+
+
+def test_the_whole_window_is_drawn_without_the_dialog(user, sim, tmp_path):
+    choose(user, "The whole window, as PNG")
+    user.type("2000", into="Size in pixels", then="Tab")
+    save_as(user, tmp_path / "a.png")
+    user.wait((tmp_path / "a.png").exists)
+    image = Image.open(tmp_path / "a.png")
+    assert (image.size, image.getpixel((2, 2))) == ((2000, 1250), DARK.panel)
+    assert user.shell.preferences.scale is None
+
+
+def test_a_film_can_be_cancelled_while_the_window_goes_on(user, sim, tmp_path):
+    choose(user, "The run so far, as GIF")
+    user.type("400", into="Frames", then="Tab")
+    save_as(user, tmp_path / "a.gif")
+    user.click("Cancel")
+    user.wait(lambda: not user.shell.jobs.running)
+    assert not list(tmp_path.iterdir())
+    assert (sim.steps, sim.frontier) == (60, 60)
+
+
+def test_a_mistake_keeps_the_dialog_open(user, sim, tmp_path):
+    choose(user, "The grid, as SVG")
+    user.type("huge", into="Size in pixels")
+    assert "whole number" in user.shell.dialogs[-1].error
+    user.type("500", into="Size in pixels", then="Tab")
+    save_as(user, tmp_path / "missing" / "a.svg")
+    assert "no folder" in user.shell.dialogs[-1].error
