@@ -30,7 +30,7 @@ class Spec:
         """The range, in words."""
         options = [repr(word) for word in self.words]
         if self.low is not None:
-            form = ",.0f" if self.whole else "g"
+            form = "," if self.whole else "g"
             kind = "a whole number" if self.whole else "a number"
             options.insert(0, f"{kind} from {self.low:{form}} to {self.high:{form}}")
         return " or ".join(options)
