@@ -18,6 +18,8 @@ from tdsim.ui.grid_view import GridView
 
 Size = tuple[int, int]
 
+_BAND = 500_000  # pixels
+
 # Lengths at UI scale 1.
 _MARGIN, _CAPTION, _CAPTION_TEXT = 12, 26, 14
 _PLAIN_WIDTH = 1200  # a wider picture is the same picture, sharper
@@ -48,8 +50,12 @@ def title_of(subject: Subject) -> str:
 
 
 def image_of(surface: pygame.Surface) -> Image.Image:
-    """A copy for Pillow, which lets other threads run while it compresses."""
-    return Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB"))
+    """A copy for Pillow. It is made in bands, between which the thread that draws the window can run."""
+    image, rows = Image.new("RGB", surface.size), 1 + _BAND // surface.width
+    for top in range(0, surface.height, rows):
+        band = surface.subsurface((0, top, surface.width, min(rows, surface.height - top)))
+        image.paste(Image.frombytes("RGB", band.size, pygame.image.tobytes(band, "RGB")), (0, top))
+    return image
 
 
 class Page:
