@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
 from tdsim.core.errors import RunError
-from tdsim.engine.breakpoints import Breakpoint
 from tdsim.engine.player import Stop
 from tdsim.engine.recorder import MOST_UPDATES
 from tdsim.engine.reports import Mark
+from tdsim.engine.setup import require_episodes
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.steps import Step
 
@@ -27,14 +28,6 @@ _PATIENCE = 0.004  # seconds that a frame waits for the worker before repainting
 _GLIDE = 0.35  # seconds that a move takes on screen, unless the next is due sooner
 _CHORE = 0.0015  # seconds of a frame for chores while playing
 _LEARNING_PER_CHORE = 6
-
-
-class Goal(NamedTuple):
-    """Where to stop: whichever comes first."""
-
-    until: Breakpoint | None = None
-    step: int | None = None
-    episode: int | None = None  # at its end
 
 
 class Moment(NamedTuple):
@@ -66,6 +59,7 @@ class Playback:
         self._commands: deque[tuple[str, Callable[[], object]]] = deque()
         self._job: Job | None = None
         self._fresh, self._chores_done, self._chores_due = True, False, 0.0
+        self._behind = False  # whether the last frame had to make do with an old picture
         self._frame_began = self._paid_until = self._moved_at = self._busy_since = 0.0
         self._rate_from = (0.0, 0)
         self._stride = 1.0  # steps that all the simulations can make in a slice
@@ -124,6 +118,10 @@ class Playback:
 
         self.halt_for(backward)
 
+    def show(self, update: int) -> None:
+        """Go to one of the present step's updates."""
+        self.halt_for(lambda: setattr(self, "update", update), "show")
+
     def seek(self, step: int) -> None:
         self.halt_for(lambda: self._go(step), "seek")
 
@@ -139,20 +137,11 @@ class Playback:
         self.halt_for(move)
 
     def finish_episode(self) -> None:
-        self.halt_for(lambda: self.play(Goal(episode=self._leader().episodes + 1)))
+        self.halt_for(lambda: self._head_for(Goal(episode=self._leader().episodes + 1)))
 
     def run_until(self, goal: Goal) -> None:
         """Run flat out to the goal. A step or an episode that has gone by is gone back to."""
-
-        def begin() -> None:
-            if goal.step is not None and goal.step <= self.sim.frontier:
-                self._go(goal.step)
-                return
-            if goal.episode is not None and goal.episode <= self.sim.episodes:
-                self._go(0)
-            self.play(goal)
-
-        self.halt_for(begin)
+        self.halt_for(lambda: self._head_for(goal))
 
     def halt_for(self, command: Callable[[], object], key: str = "") -> None:
         self.pause()
@@ -166,22 +155,31 @@ class Playback:
         An error on the worker is raised here.
         """
         self._frame_began = time.perf_counter()
-        while self._collect() and self._commands:
-            self._fresh, self._chores_done = True, False
-            self._start(self._commands.popleft()[1])
-        busy = self._job is not None or bool(self.notes) or not self._chores_done
-        return busy or self._fresh or self.playing or self._frame_began < self._moved_at + _GLIDE + 2 * FRAME
+        # A stream of slow commands, as from scrubbing, must leave the picture a turn between them.
+        behind, self._behind = self._behind, False
+        while self._collect() and self._commands and not behind:
+            self._obey()
+        news = not self.idle or self._fresh or bool(self.notes)
+        return news or self.playing or self._frame_began < self._moved_at + _GLIDE + 2 * FRAME
 
     @contextmanager
     def reading(self) -> Iterator[bool]:
         """Yield whether the simulations may be read. Learning goes on when the block ends."""
         if self._job is not None:
+            self._behind = True
             yield False
             return
         self._note_moment()
         yield True
-        if self.playing or not self._chores_done:
+        if self._commands:
+            self._obey()
+        elif self.playing or not self._chores_done:
             self._start(self._slice)
+
+    @property
+    def idle(self) -> bool:
+        """Whether all that was asked for has been done."""
+        return self._job is None and not self._commands and self._chores_done
 
     def refresh(self) -> None:
         """Say that the chore has new work."""
@@ -198,11 +196,16 @@ class Playback:
         """Whether the worker has been at one thing for long enough to be noticed."""
         return self._job is not None and time.perf_counter() - self._busy_since > 0.4
 
-    def close(self) -> None:
-        """Stop, after giving a save that is under way the time to end."""
+    def close(self, seconds: float = 1) -> None:
+        """Stop, after giving the commands that were asked for this long to end."""
+        deadline = time.perf_counter() + seconds
         self.pause()
-        if self._job:
-            self._job.wait(5)
+        while (self._job or self._commands) and time.perf_counter() < deadline:
+            self.settle()
+
+    def _obey(self) -> None:
+        self._fresh, self._chores_done = True, False
+        self._start(self._commands.popleft()[1])
 
     def _start(self, work: Callable[[], object]) -> None:
         self._job, self._busy_since = Job(lambda _: work(), lambda _: None), time.perf_counter()
@@ -252,6 +255,17 @@ class Playback:
                 return sim
         raise RunError(f"{self.sim.divergence} Go back or reset to carry on.")
 
+    def _head_for(self, goal: Goal) -> None:
+        sim = self.sim
+        if goal.step is not None and goal.step <= sim.frontier:
+            self._go(goal.step)
+            return
+        if goal.episode is not None:
+            require_episodes(sim.level, sim.agent, sim.settings, "That needs an episode to end")
+            if goal.episode <= self._leader().episodes:
+                self._go(0)
+        self.play(goal)
+
     def _go(self, step: int) -> None:
         """Bring every simulation to a step, or as near as it can get."""
         self.update = None
@@ -299,29 +313,9 @@ class Playback:
         self._stride = max(1, min(4 * self._stride, pace * (deadline - began)))
         if stop is Stop.BREAKPOINT:
             self.notes.append(f"Stopped at step {leader.steps:,}. {leader.stopped_by}")
-            self.update = _update_that_met(goal, leader.last_step) if leader is self.sim else None
+            self.update = goal.update_that_met(leader.last_step) if goal and leader is self.sim else None
         reached = goal and (
             stop is Stop.BREAKPOINT or goal.step == leader.steps or goal.episode == leader.episodes
         )
         if (reached and goal is self.goal) or sum(bool(sim.divergence) for sim in self.sims) > diverged:
             self.pause()
-
-
-def _update_that_met(goal: Goal | None, step: Step | None) -> int | None:
-    """Where a move made many updates: the first that the breakpoint was about."""
-    if not (step and goal and goal.until):
-        return None
-    if goal.until.value:
-        return update_of(step, *goal.until.value)
-    threshold = math.inf if goal.until.delta is None else goal.until.delta
-    return next((index for index, update in enumerate(step.updates) if abs(update.delta) > threshold), None)
-
-
-def update_of(step: Step, state: int, action: int | None, last: bool = False) -> int | None:
-    """The first, or last, of a step's updates that changed a value (with no action: any of the state's)."""
-    indexes = range(len(step.updates))
-    for index in reversed(indexes) if last else indexes:
-        for change in step.updates[index].changes:
-            if change.state == state and action in (None, change.action) and change.amount:
-                return index
-    return None

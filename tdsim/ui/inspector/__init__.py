@@ -1,0 +1,1 @@
+"""The right-hand column: the explanation of the update on show."""

@@ -1,0 +1,178 @@
+"""The inspector: three cards, each of which folds away, in a column that scrolls if they do not fit."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from pygame import Rect
+
+from tdsim.app.explain.case import Case
+from tdsim.app.explain.equation import Piece
+from tdsim.app.explain.explanation import Explanation
+from tdsim.app.explain.schematic import schematic
+from tdsim.app.explain.tables import Table
+from tdsim.app.explain.target import Form
+from tdsim.app.palette import Theme
+from tdsim.app.subject import Highlight, Subject
+from tdsim.ui.canvas import GAP, SMALL, Canvas
+from tdsim.ui.controls import button, card, heading, scroll_of, scrolling, track
+from tdsim.ui.inspector import diagram, table, weights
+from tdsim.ui.inspector.scribe import Scribe
+from tdsim.ui.inspector.working import Working
+
+# In units.
+_FRAME, _FOLDED = 48, 42  # what a card takes besides its contents, and when folded
+_PAGER, _HEADINGS = 28, 20
+_FEWEST_ROWS = 3  # that are worth a scroll bar of their own
+
+_RESTLESS = 1.2  # seconds: while updates follow faster than this, cards grow but do not shrink
+
+
+class Inspector:
+    """`choose` is called with the index of another of the step's updates, when the user picks one."""
+
+    def __init__(self, choose: Callable[[int], object]) -> None:
+        self.explanation: Explanation | None = None
+        self._choose = choose
+        self._hovered: Piece | None = None
+        self._folded: set[str] = set()
+        self._table = ""  # the title of the one that the user picked
+        self._heights: dict[tuple[str, int], float] = {}  # by card and width
+        self._changed_at = 0.0
+        self._followed: Case | None = None
+
+    def look(self, subject: Subject, update: int | None, theme: Theme) -> list[Highlight]:
+        """Take note of the run's update, and return its terms' cells, the one under the mouse last."""
+        assert subject.run
+        case = Case.of(subject.run, update)
+        before = self.explanation.case if self.explanation else None
+        if before is None or before.step is not case.step or before != case:
+            now = time.monotonic()
+            if now > self._changed_at + _RESTLESS or (before and before.agent is not case.agent):
+                self._heights.clear()
+            self.explanation, self._changed_at = Explanation(case), now
+        assert self.explanation
+        marks = [(mark.place, mark.ink, False) for mark in self.explanation.marks]
+        if self._hovered:
+            marks.append((self._hovered.place, self._hovered.ink, True))
+        return [
+            Highlight(*place, getattr(theme, ink), strong=strong)
+            for place, ink, strong in dict.fromkeys(marks)
+            if place and place[0] < case.level.cells.size
+        ]
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        if self.explanation is None:
+            return
+        explanation, scribe = self.explanation, Scribe(ui, self._hovered)
+        rule = None if explanation.target else schematic(explanation.case.agent)
+        size = min(18, max(13, round(rect.width / ui.scale / 21.5)))
+        lane = Rect(rect.x, rect.y, rect.width - ui.px(3), rect.height)  # the bar just fits in the margin
+        with scrolling(ui, lane, self) as area:
+            area.width, top = rect.width, area.y
+            self._paint_update(scribe, area, explanation, rule, size)
+            self._paint_backup(scribe, area, explanation if explanation.target else rule, size - 2)
+            self._paint_tables(scribe, area, explanation, rect.height - (area.y - top), size - 2)
+        self._hovered = scribe.hovered
+
+    def _card(self, ui: Canvas, column: Rect, title: str, height: float) -> Rect | None:
+        """Cut a card off the column, and return the room inside it, unless it is folded or out of sight."""
+        key, folded = (title, column.width), title in self._folded
+        height = self._heights[key] = max(height, self._heights.get(key, 0))
+        rect = ui.top(column, _FOLDED if folded else height + _FRAME, GAP)
+        inside = card(ui, rect)
+        strip = Rect(inside.topleft, (inside.width - ui.px(24), ui.px(18)))
+        lit = ui.region(title, strip, "Click to fold or unfold", click=partial(self._fold, title))
+        heading(ui, inside, f"{title} {'▸' if folded else '▾' * lit}")
+        return None if folded or not rect.colliderect(ui.surface.get_clip()) else inside
+
+    def _fold(self, title: str) -> None:
+        self._folded ^= {title}
+
+    def _paint_update(
+        self, scribe: Scribe, column: Rect, explanation: Explanation, rule: Explanation | None, size: float
+    ) -> None:
+        ui, case = scribe.ui, explanation.case
+        working = Working(scribe, explanation, rule, ui.inset(column, 14).width, size)
+        many = case.step is not None and case.step.update_count > 1
+        if inside := self._card(ui, column, "This update", working.height + _PAGER * many):
+            if many:
+                self._paint_pager(ui, ui.top(inside, _PAGER - 6, 6), case)
+            working.paint(scribe, inside)
+
+    def _paint_pager(self, ui: Canvas, strip: Rect, case: Case) -> None:
+        assert case.step
+        index, last, made = case.index, len(case.step.updates) - 1, case.step.update_count
+        for sign, to, tip in (("‹", index - 1, "The update before"), ("›", index + 1, "The next update")):
+            click = partial(self._choose, to) if 0 <= to <= last else None
+            button(ui, ui.left(strip, 24, 4), sign, click, tip, size=15)
+        label = ui.right(strip, ui.width(f"{made:,} of {made:,}", SMALL + 1), 8)
+        ui.text(f"{index + 1:,} of {made:,}", label, ui.theme.muted, SMALL + 1, "midright")
+        tip = "Drag through this step's updates" + f". The first {last + 1:,} were recorded" * (
+            made > last + 1
+        )
+        ui.left(strip, 4)
+        track(
+            ui, strip, "Updates of this step", index / last, lambda s, _: self._choose(round(s * last)), tip
+        )
+
+    def _paint_backup(self, scribe: Scribe, column: Rect, shown: Explanation | None, size: float) -> None:
+        if shown is None or shown.target is None or not shown.diagram:
+            return
+        ui, weighted = scribe.ui, shown.target.form == Form.MIXTURE and not shown.case.general
+        height = diagram.height_of(shown.diagram, size) + (weights.HEIGHT + 8) * weighted
+        if inside := self._card(ui, column, "Backup", height):
+            if weighted:
+                weights.paint_weights(scribe, ui.bottom(inside, weights.HEIGHT, 8), shown.target)
+            diagram.paint_diagram(scribe, inside, shown.diagram, size)
+
+    def _paint_tables(
+        self, scribe: Scribe, column: Rect, explanation: Explanation, room: int, size: float
+    ) -> None:
+        """The last card takes the room that is left. If that is too little, it is as long as its table."""
+        ui, tables = scribe.ui, explanation.tables
+        if not tables:
+            if room >= ui.px(_FOLDED + 30):
+                inside = card(ui, ui.top(column, room / ui.scale), "Values changed")
+                ui.paragraph("None.", inside, ui.theme.faint, size)
+            return
+        shown = next((found for found in tables if found.title == self._table), tables[0])
+        frame, pitch = ui.px(_FRAME + _HEADINGS), ui.px(table.PITCH)
+        fits = room >= frame + min(shown.length, _FEWEST_ROWS) * pitch
+        rect = ui.top(column, (room if fits else frame + shown.length * pitch) / ui.scale)
+        sight = ui.inset(ui.surface.get_clip(), -20)
+        ui.box(rect.clip(sight), ui.theme.panel, 10)
+        inside = ui.inset(rect, 14, 12)
+        self._paint_tabs(ui, inside, tables, shown)
+        table.paint_headings(scribe, ui.top(inside, _HEADINGS), shown)
+        if not fits:
+            table.paint_rows(scribe, inside, shown, size, self._choose)
+            return
+        key = self, shown.title
+        if shown.current is not None and self._followed is not explanation.case:
+            scroll, y = scroll_of(ui, key), shown.current * pitch
+            scroll.offset, scroll.height = (
+                max(min(scroll.offset, y), y + pitch - inside.height),
+                shown.length * pitch,
+            )
+            self._followed = explanation.case
+        with scrolling(ui, inside, key) as area:
+            table.paint_rows(scribe, area, shown, size, self._choose)
+
+    def _paint_tabs(self, ui: Canvas, inside: Rect, tables: list[Table], shown: Table) -> None:
+        if len(tables) == 1:
+            heading(ui, inside, "Values changed")
+            return
+        strip = ui.top(inside, 18, 6)
+        for found in tables:
+            label, chosen = found.title.upper(), found is shown
+            place = ui.left(strip, ui.width(label, 10.5, bold=True), 16)
+            lit = ui.region(
+                found.title, ui.inset(place, -6, -4), found.help, click=partial(self._pick, found)
+            )
+            ui.text(label, place, ui.theme.text if chosen or lit else ui.theme.muted, 10.5, bold=True)
+            if chosen:
+                ui.box(Rect(place.bottomleft, (place.width, ui.px(2))), ui.theme.accent, 1)
+
+    def _pick(self, picked: Table) -> None:
+        self._table, self._followed = picked.title, None

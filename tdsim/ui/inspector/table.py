@@ -1,0 +1,51 @@
+"""Painting one of an explanation's tables. Only the rows in sight are made."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pygame import Rect
+
+from tdsim.app.explain.equation import Piece
+from tdsim.app.explain.tables import Table
+from tdsim.ui.canvas import SMALL
+from tdsim.ui.inspector.scribe import Scribe
+
+PITCH = 22  # units from row to row
+_COLUMN = 0.225  # of the width, for each column of numbers
+_LABEL = 4.9  # font sizes, kept for a label before its bar
+
+
+def _right_edges(area: Rect, table: Table) -> list[float]:
+    return [area.right - i * _COLUMN * area.width for i in reversed(range(len(table.headings)))]
+
+
+def paint_headings(scribe: Scribe, strip: Rect, table: Table) -> None:
+    for heading, x in zip(table.headings, _right_edges(strip, table), strict=True):
+        scribe.write((Piece(heading, "muted"),), (x, strip.centery), SMALL, "midright")
+
+
+def paint_rows(
+    scribe: Scribe, area: Rect, table: Table, size: float, choose: Callable[[int], object]
+) -> None:
+    """Cut the rows off the top of `area`."""
+    ui = scribe.ui
+    pitch, sight, edges = ui.px(PITCH), ui.surface.get_clip(), _right_edges(area, table)
+    top = ui.top(area, table.length * pitch / ui.scale).y
+    for i in range(max(0, (sight.top - top) // pitch), min(table.length, (sight.bottom - top) // pitch + 1)):
+        row, strip = table.row(i), Rect(area.x, top + i * pitch, area.width, pitch)
+        click = None if table.current is None else partial(choose, i)
+        if click and (ui.region(f"Update {i + 1}", strip, click=click) or i == table.current):
+            ui.box(ui.inset(strip, -6, 0), ui.theme.hover if i == table.current else ui.theme.control)
+        start = scribe.write(row.label, strip.midleft, size, click=click).right + ui.px(6)
+        cells = [
+            scribe.write((cell,), (x, strip.centery), size, "midright", click=click)
+            for cell, x in zip(row.cells, edges, strict=False)
+        ]
+        start = max(start, strip.x + ui.px(_LABEL * size))
+        if row.bar > 0 and (room := min(cells[0].x, edges[0] - ui.px(3 * size)) - ui.px(6) - start) > ui.px(
+            8
+        ):
+            bar = Rect(
+                start, strip.centery - ui.px(3), max(ui.px(2), round(room * min(1, row.bar))), ui.px(6)
+            )
+            ui.box(bar, scribe.colour(row.ink), 2)

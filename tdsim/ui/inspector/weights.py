@@ -1,0 +1,37 @@
+"""The weights of a λ-return as a bar chart, with the leftover marked."""
+
+from pygame import Rect
+
+from tdsim.app.explain.equation import Piece
+from tdsim.app.explain.target import Target
+from tdsim.app.numbers import general
+from tdsim.core.tape import Role
+from tdsim.ui.canvas import SMALL
+from tdsim.ui.inspector.scribe import Scribe
+
+HEIGHT = 78
+_MOST_BARS = 12
+
+
+def paint_weights(scribe: Scribe, rect: Rect, target: Target) -> None:
+    """The first returns and the last. Where there are more, a gap stands for those between."""
+    ui, returns = scribe.ui, target.returns
+    leftover = returns[-1] if returns[-1].role == Role.LEFTOVER else None
+    whole = leftover and len(returns) <= _MOST_BARS
+    terms = list(returns) if whole else [*returns[: _MOST_BARS - 2], None, *([leftover] if leftover else [])]
+    caption, axis = ui.top(rect, 16, 2), ui.bottom(rect, 16)
+    ui.text("weight of each Gₙ", caption, ui.theme.muted, SMALL)
+    if leftover:
+        note = Piece(f"leftover {general(leftover.weight, 3)}", "trace")
+        scribe.write((note,), caption.midright, SMALL, "midright")
+    tallest = max(term.weight for term in terms if term) or 1
+    for term, slot in zip(terms, ui.columns(rect, len(terms), 4), strict=True):
+        label = Piece("⋯", "muted")
+        if term:
+            number = target.estimate(term)
+            label = Piece(str(term.depth), "muted")
+            slot = slot.inflate(min(0, ui.px(40) - slot.width), 0)
+            scribe.offer(Piece(number.symbol, number.ink, number.place, "Its weight", term.weight), slot)
+            height = max(ui.px(1.5), round(slot.height * term.weight / tallest))
+            ui.box(Rect(slot.x, slot.bottom - height, slot.width, height), scribe.colour(number.ink), 2)
+        scribe.write((label,), (slot.centerx, axis.bottom), SMALL, "midbottom")

@@ -1,0 +1,98 @@
+"""The first card: the move, the equations, how far the value went, and the sentence."""
+
+from pygame import Rect
+
+from tdsim.app.explain.equation import Number, Piece
+from tdsim.app.explain.explanation import Explanation
+from tdsim.app.explain.target import Form, Target
+from tdsim.core.tape import Source
+from tdsim.ui.canvas import SMALL
+from tdsim.ui.inspector.scribe import Scribe
+
+# In units.
+_MOVE, _TAGS, _GAUGE = 24, 18, 38
+_BETWEEN = 6  # equations
+
+
+class Working:
+    """The card's contents, laid out for a width. `rule` is shown in symbols while there is no update."""
+
+    def __init__(
+        self, scribe: Scribe, explanation: Explanation, rule: Explanation | None, width: int, size: float
+    ) -> None:
+        ui, self._explanation, self._size = scribe.ui, explanation, size
+        self._pitch, self._prose, indent = size * 1.5, min(size - 1, 15), ui.px(size * 0.7)
+        self._lines: list[tuple[float, int, list[Piece]]] = []  # the gap above, the indent and the pieces
+        for equation in (explanation if explanation.target else rule or explanation).equations:
+            symbols = equation.symbols
+            if not explanation.target:
+                symbols = tuple(Piece(piece.text, piece.ink) for piece in symbols)
+            for i, part in enumerate(scribe.wrap(symbols, width, size, 2 * indent)):
+                self._lines.append((0, 2 * indent, part) if i else (_BETWEEN, 0, part))
+            for part in scribe.wrap(equation.numbers + equation.answer, width - indent, size, 0):
+                self._lines.append((0, indent, part))
+        target = explanation.target
+        moves = (
+            target and target.form not in (Form.NONE, Form.MODEL) and target.update.source != Source.QUEUED
+        )
+        self._gauged = target if moves else None
+        self._words = [
+            (explanation.sentence, self._prose),
+            *((note, self._prose - 1) for note in explanation.notes),
+        ]
+        self.height = (
+            _MOVE * bool(explanation.move)
+            + _TAGS * self._has_tags
+            + sum(gap + self._pitch for gap, _, _ in self._lines)
+            + _GAUGE * bool(moves)
+            + sum(ui.height(words, width, points) + 4 for words, points in self._words)
+            + 6
+        )
+
+    @property
+    def _has_tags(self) -> bool:
+        """Their line is kept even when it is empty, so that the equations stay where they are."""
+        step = self._explanation.case.step
+        return step is not None and step.action is not None
+
+    def paint(self, scribe: Scribe, area: Rect) -> None:
+        ui, explanation, size = scribe.ui, self._explanation, self._size
+        if explanation.move:
+            fitting = min(size, int(size * area.width / scribe.width(explanation.move, size)))
+            scribe.write(explanation.move, ui.top(area, _MOVE).midleft, fitting)
+        if self._has_tags:
+            strip = ui.top(area, _TAGS)
+            x = strip.right
+            for tag in reversed(explanation.tags):
+                x = scribe.write((tag,), (x, strip.centery), SMALL + 1, "midright").x - ui.px(10)
+            ui.box(Rect(strip.x, strip.centery, max(0, x - strip.x), max(1, ui.px(1))), ui.theme.border, 0)
+        for gap, indent, line in self._lines:
+            ui.top(area, gap)
+            strip = ui.top(area, self._pitch)
+            scribe.write(line, (strip.x + indent, strip.centery), size)
+        if self._gauged:
+            self._paint_gauge(scribe, ui.top(area, _GAUGE), self._gauged)
+        ui.top(area, 8)
+        first = ui.theme.error if explanation.case.diverged else ui.theme.text
+        for i, (words, points) in enumerate(self._words):
+            ui.paragraph(words, area, ui.theme.muted if i else first, points, 4)
+
+    def _paint_gauge(self, scribe: Scribe, strip: Rect, target: Target) -> None:
+        """A line from the old value to the target, filled as far as the new value."""
+        ui, update, precision = scribe.ui, target.update, self._explanation.precision
+        goal = Number("", update.target, "The target", kind="result")
+        old, new, aim = (number.piece(number.written(precision)) for number in (target.old, target.new, goal))
+        left, right = (old, Piece(" → ", "muted"), new), (Piece("target ", "muted"), aim)
+        named = Piece("old ", "muted"), old, Piece("   new ", "muted"), new
+        size = SMALL + 1
+        if scribe.width((*named, *right), size) + ui.px(10) <= strip.width:
+            left = named  # type: ignore[assignment]
+        scribe.write(left, strip.bottomleft, size, "bottomleft")
+        scribe.write(right, strip.bottomright, size, "bottomright")
+        rail = Rect(strip.x + ui.px(4), strip.y + ui.px(12), strip.width - ui.px(8), 2 * ui.px(2))
+        share = (update.new - update.old) / update.delta if update.delta else 0
+        x = rail.x + round(rail.width * min(1, share)) if share > 0 else rail.x
+        ui.box(rail, ui.theme.control, 2)
+        ui.box(Rect(rail.x, rail.y, x - rail.x, rail.height), ui.theme.updated, 2)
+        ui.box(Rect(0, 0, ui.px(2), ui.px(12)).move_to(center=rail.midright), ui.theme.text, 0)
+        ui.dot((x, rail.centery), 4.5, ui.theme.updated)
