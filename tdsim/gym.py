@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +13,6 @@ import numpy as np
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import RunError, SettingError, TdsimError, unknown
 from tdsim.core.outcomes import Outcomes
-from tdsim.engine.walk import sample
 from tdsim.world.level import Level
 from tdsim.world.loading import load_level
 
@@ -50,7 +48,6 @@ class Gridworld(gymnasium.Env[int, int]):
         self.render_mode, self._whole_level = render_mode, load_level(level, dialect=dialect).check()
         self.observation_space: Any = gymnasium.spaces.Discrete(self._whole_level.cells.size)
         self.action_space: Any = gymnasium.spaces.Discrete(len(self._whole_level.actions))
-        self._stream: Any = SimpleNamespace(state=0)
         self._steps = self._episode_steps = 0
         self._enter()
         self.s = int(self._world.starts[0])  # where the agent is
@@ -73,7 +70,6 @@ class Gridworld(gymnasium.Env[int, int]):
             self._steps = 0
             self._enter()
         starts = self._world.starts
-        self._stream.state = int(self.np_random.bit_generator.random_raw())
         self.s = starts[self.np_random.integers(len(starts)) if len(starts) > 1 else 0]
         self._episode_steps = 0
         if self.render_mode == "human":
@@ -84,7 +80,15 @@ class Gridworld(gymnasium.Env[int, int]):
         world, action = self._world, operator.index(action)
         if not 0 <= action < world.actions:
             raise RunError(f"There is no action {action}: this level has actions 0 to {world.actions - 1}.")
-        row, reward = sample(world, self._stream, int(self.s), action)
+        # Not the loop's own sampling: here all chance must come from `np_random`, which users can replace.
+        pair = int(self.s) * world.actions + action
+        row, last = world.first[pair], world.first[pair + 1] - 1
+        left = self.np_random.random() if row < last else 0.0
+        while row < last and (left := left - world.probability[row]) >= 0:
+            row += 1
+        reward = world.reward[row]
+        if world.reward_sd and world.reward_sd[row]:
+            reward += world.reward_sd[row] * self.np_random.standard_normal()
         self.s, terminated = world.next_state[row], world.terminated[row]
         self._steps += 1
         self._episode_steps += 1

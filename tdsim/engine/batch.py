@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from tdsim.agents.agent import Agent
 from tdsim.agents.memory import Memory, Parameters, Values
 from tdsim.agents.values import value
 from tdsim.core.arrays import Array, Floats, Integers, frozen
+from tdsim.core.errors import RunError
 from tdsim.core.kernel import is_kernel, kernel
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import Record
@@ -66,11 +68,15 @@ class Plan(NamedTuple):
 
 @kernel
 def _rms(values: Values, entries: Integers, exact: Floats) -> float:
-    columns, total = len(values.columns), 0.0
-    for k in range(len(entries)):
-        error = value(values, entries[k] // columns, entries[k] % columns) - exact[k]
-        total += error * error
-    return math.sqrt(total / len(entries)) if len(entries) > 0 else math.nan
+    columns = len(values.columns)
+    for scale in (1.0, 1e-200):  # the second only if squares overflow
+        total = 0.0
+        for k in range(len(entries)):
+            error = scale * (value(values, entries[k] // columns, entries[k] % columns) - exact[k])
+            total += error * error
+        if len(entries) > 0 and total < math.inf:
+            return math.sqrt(total / len(entries)) / scale
+    return math.nan
 
 
 @kernel
@@ -171,7 +177,12 @@ def run_batch(
         job.last_run = job.run + 1 if level.change_steps or agent.host else last_run
         run.memory = with_room(run.memory)
         if rms:
-            plan = plan._replace(**dict(zip(("entries", "exact"), scoring(run.level), strict=True)))
+            entries, exact = scoring(run.level)
+            if not len(entries):
+                raise RunError(
+                    f"No true value of {level.name} is finite, so there is no RMS error. Lower gamma."
+                )
+            plan = plan._replace(entries=entries, exact=exact)
         _advance(run, plan._replace(**_state_bytes(run, start.arrays)))
         if time.perf_counter() > deadline:
             last_run = min(last_run, job.run + job.begun)
@@ -194,4 +205,5 @@ def _advance(run: Run, plan: Plan) -> None:
     if is_kernel(run.agent.learn):
         compiler.compile_now(recipe, arguments)(*arguments)
     else:
-        batch_for(*recipe.parts)(*arguments)
+        with run.host.staying() if run.host else nullcontext(), np.errstate(all="ignore"):
+            batch_for(*recipe.parts)(*arguments)

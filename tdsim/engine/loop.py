@@ -8,7 +8,7 @@ from tdsim.core.kernel import is_kernel, kernel, natural, prefetch, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING
 from tdsim.core.tape import Tape
-from tdsim.engine.own.agent import attended
+from tdsim.engine.own.attending import attended
 from tdsim.engine.probe import WAIT, Probe, after_step, cued_action, cued_next_action
 from tdsim.engine.walk import EXPLORED, TRAIL, Ledger, Walk, begin_episode, count_episode, sample
 

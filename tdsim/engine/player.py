@@ -117,9 +117,10 @@ class Player:
         history, first, stride = self.history, self.run.clock.steps, self.stride
         ahead = min(last_step - first, (last_episode - self.run.clock.episodes) * _TYPICAL_EPISODE)
         pause = min(last_step, self._next_happening(), first - first % stride + stride)
-        fault = None
+        # Each call ends by reading a user's whole table, which takes about as long as copying it.
+        shortest, fault = 8 * self._copy_seconds if self.run.host else 0, None
         try:
-            self._advance(pause, last_episode, max(0, min(seconds, _SLICE_SECONDS)), ahead, recorder)
+            self._advance(pause, last_episode, max(shortest, min(seconds, _SLICE_SECONDS)), ahead, recorder)
         except AgentError as error:
             fault = error
         if fault or (self.run.host and self.run.diverged and self.run.clock.steps > first + 1):

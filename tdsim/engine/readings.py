@@ -107,12 +107,14 @@ class Readings:
     def traces_of(self, states: Integers | None) -> Floats:
         """Shaped like what is learned. With features, z·x: how far an error of 1 would move each value."""
         memory = self._run.memory
-        z = np.zeros(len(memory.values.w))
-        if self._run.host and len(memory.own.z):
-            z = memory.own.z
-        elif memory.traces is not None:
-            z[memory.traces.index[: memory.now.traced]] = memory.traces.z[: memory.now.traced]
-        found = self._per_state(z, states)
+        z = memory.own.z if self._run.host and len(memory.own.z) else self._run.zeros
+        if memory.traces is None:
+            found = self._per_state(z, states)
+        else:
+            traced = memory.traces.index[: memory.now.traced]
+            z[traced] = memory.traces.z[: memory.now.traced]
+            found = self._per_state(z, states)
+            z[traced] = 0.0
         return found if self._run.agent.learns == "q" else found[..., 0]
 
     @property
@@ -140,6 +142,11 @@ class Readings:
     @property
     def v(self) -> Floats:
         return self.v_of(None)
+
+    @property
+    def weights(self) -> Floats:
+        """All that is learned, flat. Unlike in `q` and `v`, walls and terminals are not made 0."""
+        return (self._run.memory.values.w if self._w is None else self._w).copy()
 
     @property
     def traces(self) -> Floats:

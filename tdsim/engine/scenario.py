@@ -168,7 +168,8 @@ def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: AgentLi
     agent = AGENTS.get(saved.agent) or (choose_agent(history.level, own) if own else None)
     if agent is None or (saved.agent not in AGENTS and not agent.host):
         raise FileError(
-            f"{path} was saved with the agent {saved.agent!r}, which is not built in. Name its file with --agent."
+            f"{path} was saved with the agent {saved.agent!r}, which is not built in. "
+            "Name its file too, with --agent."
         )
     stages = _replay_events(history, agent, saved.events, saved.name)
     run, replayable = Run(history.level, agent, history.settings), saved.replay == REPLAY

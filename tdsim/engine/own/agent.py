@@ -1,36 +1,25 @@
 """A user's class as an `Agent`. Its `act` and `learn` are not kernels, so its loop is never compiled."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdsim.agents.agent import FEATURES, Agent
-from tdsim.agents.memory import Memory, Parameters, Transition
-from tdsim.core.arrays import Floats
+from tdsim.agents.memory import Memory
 from tdsim.core.settings import SPECS, Settings, make_settings
-from tdsim.core.tape import Tape
 from tdsim.engine.own.code import Code, load_code
-from tdsim.engine.own.host import Host
+from tdsim.engine.own.host import Host, Hosted, act, learn
 from tdsim.world.level import Level
 
 FAMILY = "Your own"
 
 
-class Hosted(NamedTuple):
-    """`memory.own`. An array is empty if the agent has no such table; V is here only beside a Q."""
-
-    host: Host
-    z: Floats
-    v: Floats
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OwnAgent(Agent):
     code: Code
+    tables: tuple[str, ...]  # which of q, v and traces it keeps
 
     def shown(self, settings: Settings) -> tuple[str, ...]:
         """It takes any setting, but only those that its code mentions are worth showing."""
@@ -44,13 +33,14 @@ def own_agent(level: Level, agent: type | str | os.PathLike[str]) -> OwnAgent:
     trial = Host(code, level.cells.size, len(level.actions), make_settings())
     return OwnAgent(
         code=code,
+        tables=tuple(trial.tables),
         name=code.name,
         title=code.cls.__name__,
         family=FAMILY,
         section="",
         summary=(code.cls.__doc__ or "").strip().partition("\n")[0] or f"Your own agent, {code.name}.",
-        learn=_learn,
-        act=_act,
+        learn=learn,
+        act=act,
         learns="v" if trial.learns_v else "q",
         limit="policy" if trial.learns_v else "optimal",
         uses=tuple(name for name in SPECS if name not in (*FEATURES, "seed")),
@@ -69,24 +59,3 @@ def _with_host(code: Code, traces: bool, learns_v: bool, memory: Memory, setting
     memory = memory._replace(own=Hosted(host, np.zeros(len(values.w) if traces else 0), v))
     host.show(memory)
     return memory
-
-
-def _act(memory: Memory, settings: Parameters, state: int) -> tuple[int, bool]:
-    return memory.own.host.act(memory, state)  # type: ignore[no-any-return]
-
-
-def _learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
-    memory.own.host.learn(memory, t)
-
-
-def attended(loop: Callable[..., None]) -> Callable[..., None]:
-    """The loop, with a user's agent made ready before each call and its tables read afterwards."""
-
-    def attend(*arguments: Any) -> None:
-        _world, walk, _ledger, memory, _settings, last_step, _last_episode, tape, _probe = arguments
-        if not isinstance(memory.own, Hosted):
-            return loop(*arguments)
-        with memory.own.host.at_work(memory, tape, single=last_step == walk.clock.steps + 1):
-            return loop(*arguments)
-
-    return attend

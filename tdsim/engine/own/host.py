@@ -3,13 +3,13 @@
 import operator
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdsim.agents.memory import Memory, Transition
+from tdsim.agents.memory import Memory, Parameters, Transition
 from tdsim.agents.values import LARGEST
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import AgentError, unknown
@@ -50,32 +50,42 @@ class Kept(NamedTuple):
 class Host:
     def __init__(self, code: Code, states: int, actions: int, settings: Settings) -> None:
         self.code, self.states, self.actions = code, states, actions
+        self._staying = False
         self.kept = self._made(settings)
-        self._tape: Tape | None = None
-        self._acted = self._single = False
+        self.tape: Tape | None = None
+        self.acted = self.single = False
         self._returned_at: int | None = None
         self._just_made = True
         with self._guarded(self.kept):
             self.tables = [name for name in ("q", "v", "traces") if self._table(name) is not None]
             self.learns_v = "v" in self.tables and "q" not in self.tables
         fill = settings.init if "init" in code.words else 0.0
-        self._blank = {"q": fill, "v": fill, "traces": 0.0}
+        self.blank = {"q": fill, "v": fill, "traces": 0.0}
         if any(isinstance(self._table(name), Mapping) for name in self.tables):
             with self._guarded(spare := self._made(settings)):
                 for name in self.tables:
-                    self._blank[name] = default_of(getattr(spare.user, name), self._blank[name])
+                    self.blank[name] = default_of(getattr(spare.user, name), self.blank[name])
 
     def _made(self, settings: Settings) -> Kept:
-        own, global_ = np.random.SeedSequence(settings.seed).spawn(2)
-        kept = Kept(None, Given(settings), new_surroundings(self.code, global_), [0, 0])
+        rng, seeder = np.random.default_rng(settings.seed).spawn(2)
+        with self._copying():
+            kept = Kept(None, Given(settings), new_surroundings(self.code, seeder), [0, 0])
         with self._guarded(kept):
-            return kept._replace(
-                user=self.code.cls(self.states, self.actions, kept.given, np.random.default_rng(own))
-            )
+            return kept._replace(user=self.code.cls(self.states, self.actions, kept.given, rng))
+
+    @contextmanager
+    def staying(self) -> Iterator[None]:
+        """Keep its surroundings in force over many calls of the loop, with no copy made between them."""
+        with within(self.code, self.kept.surroundings):
+            self._staying = True
+            try:
+                yield
+            finally:
+                self._staying = False
 
     @contextmanager
     def _guarded(self, kept: Kept) -> Iterator[None]:
-        with within(self.code, kept.surroundings):
+        with nullcontext() if self._staying else within(self.code, kept.surroundings):
             try:
                 yield
             except AgentError:
@@ -88,43 +98,21 @@ class Host:
     @contextmanager
     def at_work(self, memory: Memory, tape: Tape | None, single: bool) -> Iterator[None]:
         """Surround a call of the loop. Unless it is taped, the tables are read only at its end."""
-        self._tape, self._single, self._acted, self._just_made = tape, single, False, False
+        self.tape, self.single, self.acted, self._just_made = tape, single, False, False
         with self._guarded(self.kept):
             try:
                 yield
             except FAULTS:
                 # Values that have run off to infinity can trip up code that is not to blame.
                 with suppress(*FAULTS):
-                    self._mirror(memory)
+                    self.mirror(memory)
                 if not memory.values.status.diverged:
                     raise
             else:
                 if tape is None:
-                    self._mirror(memory)
+                    self.mirror(memory)
 
-    def act(self, memory: Memory, state: int) -> tuple[int, bool]:
-        user, self._acted = self.kept.user, True
-        chosen = self._traced_act(state) if self._single else user.act(state)
-        try:
-            action = operator.index(chosen)
-        except TypeError:
-            action = -1
-        if not 0 <= action < self.actions:
-            message = (
-                f"act returned {chosen!r}, but an action is a whole number from 0 to {self.actions - 1}."
-            )
-            raise self.code.fault_in("act", message, self._returned_at if self._single else None)
-        if self._tape is not None:
-            self._mirror(memory, Source.OWN_ACT)
-        if self.learns_v:
-            return action, False
-        try:
-            row = read_row(self._table("q"), state, self.actions, self._blank["q"])
-            return action, row[action] < max(row)
-        except (TypeError, LookupError, ValueError):  # reading the whole table will say what is wrong
-            return action, False
-
-    def _traced_act(self, state: int) -> Any:
+    def traced_act(self, state: int) -> Any:
         """Call `act`, noting the line that it returns from. A faulty step is always redone singly."""
 
         def note(frame: FrameType, event: str, _value: Any) -> None:
@@ -139,14 +127,9 @@ class Host:
         finally:
             sys.setprofile(None)
 
-    def learn(self, memory: Memory, t: Transition) -> None:
-        if not self._acted:  # the move was chosen for it, but it may count on `act` to finish an update
-            self.act(memory, t.state)
-        self._acted, kept = False, self.kept
-        kept.user.learn(t.state, t.action, t.reward, t.next_state, t.terminated, t.truncated)
-        kept.last_move[:] = t.state, t.action
-        if self._tape is not None:
-            self._mirror(memory, Source.OWN_LEARN)
+    def illegal(self, chosen: Any) -> AgentError:
+        message = f"act returned {chosen!r}, but an action is a whole number from 0 to {self.actions - 1}."
+        return self.code.fault_in("act", message, self._returned_at if self.single else None)
 
     # Its tables
 
@@ -165,25 +148,20 @@ class Host:
         if table is None and name not in self.tables:
             return np.zeros(shape).ravel()
         try:
-            return read_table(table, shape, self._blank[name]).ravel()
+            return read_table(table, shape, self.blank[name]).ravel()
         except TableError as error:
             raise self.code.fault_with(name, f"self.{name} {error}.", self._just_made) from None
-
-    def values(self) -> Floats:
-        """What it learns, flat, with the entries of walls and terminals as it has them."""
-        with self._guarded(self.kept):
-            return self._read("v" if self.learns_v else "q")
 
     def show(self, memory: Memory) -> None:
         """Mirror the tables outside the loop."""
         with self._guarded(self.kept):
-            self._tape = None
-            self._mirror(memory)
+            self.tape = None
+            self.mirror(memory)
         if memory.values.status.diverged:
             name = "v" if self.learns_v else "q"
             raise self.code.fault_with(name, f"self.{name} must start with finite numbers.", just_made=True)
 
-    def _mirror(self, memory: Memory, source: Source | None = None) -> None:
+    def mirror(self, memory: Memory, source: Source | None = None) -> None:
         values, mirror = memory.values, memory.own
         new, z = (
             self._read("v" if self.learns_v else "q"),
@@ -200,14 +178,14 @@ class Host:
     def _record(self, old: Floats, new: Floats, z: Floats, changed: list[int], source: Source) -> None:
         """One update for all that a call changed, headed by the latest move's value or the largest change."""
         for i in changed:
-            note_change(self._tape, i, z[i] if len(z) else 1.0, 0.0, 1.0, old[i], new[i])
+            note_change(self.tape, i, z[i] if len(z) else 1.0, 0.0, 1.0, old[i], new[i])
         (state, action), columns = self.kept.last_move, len(old) // self.states
         head = state * columns + action % columns
         if head not in changed:
             head = max(changed, key=lambda i: abs(new[i] - old[i]))
         was, now = float(old[head]), float(new[head])
-        close_update(self._tape, *divmod(head, columns), was, now, now - was, 1.0, now)
-        mark_source(self._tape, source)
+        close_update(self.tape, *divmod(head, columns), was, now, now - was, 1.0, now)
+        mark_source(self.tape, source)
 
     def take_over(self, earlier: "Host", memory: Memory) -> None:
         """Start from the values in `memory`, which were carried over from another grid."""
@@ -228,14 +206,62 @@ class Host:
         vars(given).update({name: value for name, value in changes.items() if name in vars(given)})
 
     def freeze(self) -> Frozen:
-        try:
+        with self._copying():
             return freeze(self.kept)
+
+    @contextmanager
+    def _copying(self) -> Iterator[None]:
+        try:
+            yield
         except FAULTS as error:
             message = f"Rewinding copies the agent, but it holds something that cannot be copied: {error}."
             raise self.code.fault_in("__init__", message) from error
 
     def thaw(self, frozen: Frozen) -> None:
-        self.kept = thaw(frozen)
+        with self._copying():
+            self.kept = thaw(frozen)
+
+
+class Hosted(NamedTuple):
+    """`memory.own`. An array is empty if the agent has no such table; V is here only beside a Q."""
+
+    host: Host
+    z: Floats
+    v: Floats
+
+
+# The rule that the loop calls. These two run at every step, so they call as little as they can.
+
+
+def act(memory: Memory, settings: Parameters, state: int) -> tuple[int, bool]:
+    host: Host = memory.own.host
+    user, host.acted = host.kept.user, True
+    chosen = host.traced_act(state) if host.single else user.act(state)
+    try:
+        action = operator.index(chosen)
+    except TypeError:
+        raise host.illegal(chosen) from None
+    if not 0 <= action < host.actions:
+        raise host.illegal(chosen)
+    if host.tape is not None:
+        host.mirror(memory, Source.OWN_ACT)
+    try:
+        row = read_row(user.q, state, host.actions, host.blank["q"])
+        return action, row[action] < max(row)
+    except (AttributeError, TypeError, LookupError, ValueError):  # no q, or one that `mirror` will refuse
+        return action, False
+
+
+def learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+    host: Host = memory.own.host
+    state, action, reward, next_state, _, terminated, truncated = t
+    if not host.acted:  # the move was chosen for it, but it may count on `act` to finish an update
+        act(memory, settings, state)
+    host.acted, (user, _, _, last_move) = False, host.kept
+    user.learn(state, action, reward, next_state, terminated, truncated)
+    last_move[:] = state, action
+    if tape is not None:
+        host.mirror(memory, Source.OWN_LEARN)
 
 
 def _carry(before: Any, after: Any, live: Any, module: str, depth: int = 2) -> None:

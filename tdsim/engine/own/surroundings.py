@@ -15,29 +15,38 @@ import numpy as np
 from tdsim.engine.own.code import Code
 from tdsim.engine.own.copying import freeze, thaw
 
-GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_DATA = (*GENERATORS, int, float, list, dict, set, deque, np.ndarray, type(None))
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_DATA = (*_GENERATORS, int, float, list, dict, set, deque, np.ndarray, type(None))
 
 _one_agent_at_a_time = threading.RLock()
+_usual_seed = random.Random.seed
 
 
-def new_surroundings(code: Code, seed: np.random.SeedSequence) -> dict[str, Any]:
-    """The streams are seeded, and the variables are copies of those that the code starts with."""
-    first, second = seed.generate_state(2).tolist()
+def new_surroundings(code: Code, rng: np.random.Generator) -> dict[str, Any]:
+    """The variables are copies of those that the code starts with, and `rng` seeds every stream."""
+
+    def seed() -> int:
+        return int(rng.integers(1 << 32))
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, np.random.Generator):
+            return np.random.default_rng(seed())
+        return next((kind(seed()) for kind in _GENERATORS[1:] if isinstance(value, kind)), value)
+
     # A class that was handed over shares its module with the caller, whose data is not ours to swap.
-    kinds = _DATA if code.path else GENERATORS
+    kinds = _DATA if code.path else _GENERATORS
     with _one_agent_at_a_time:
         variables = [
             {
-                name: value
+                name: copy(value)
                 for name, value in vars(place).items()
-                if not name.startswith(("__", "_field", "_abc")) and isinstance(value, kinds)
+                if not name.startswith("__") and isinstance(value, kinds)
             }
             for place in _places(code)
         ]
         return {
-            "random": random.Random(first).getstate(),
-            "numpy": np.random.RandomState(second).get_state(),
+            "random": random.Random(seed()).getstate(),
+            "numpy": np.random.RandomState(seed()).get_state(),
             "variables": thaw(freeze(variables)),
         }
 
@@ -45,20 +54,27 @@ def new_surroundings(code: Code, seed: np.random.SeedSequence) -> dict[str, Any]
 @contextmanager
 def within(code: Code, surroundings: dict[str, Any]) -> Iterator[None]:
     """Put `surroundings` in force for the block, and note in them what it changes."""
+    # A generator made with no seed gets one from the run, not from the system, so that the run repeats.
+    seeders = [(np.random.bit_generator, {"randbits": random.getrandbits}), (random.Random, {"seed": _seed})]
     with _one_agent_at_a_time:
-        _swap(code, surroundings)
+        spaces = [*zip(_places(code), surroundings["variables"], strict=True), *seeders]
+        _swap(surroundings, spaces)
         try:
             yield
         finally:
-            _swap(code, surroundings)
+            _swap(surroundings, spaces)
 
 
-def _swap(code: Code, surroundings: dict[str, Any]) -> None:
+def _seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+    _usual_seed(generator, random.getrandbits(128) if a is None else a, version)
+
+
+def _swap(streams: dict[str, Any], spaces: list[tuple[Any, dict[str, Any]]]) -> None:
     outer = {"random": random.getstate(), "numpy": np.random.get_state()}
-    random.setstate(surroundings["random"])
-    np.random.set_state(surroundings["numpy"])
-    surroundings.update(outer)
-    for place, variables in zip(_places(code), surroundings["variables"], strict=True):
+    random.setstate(streams["random"])
+    np.random.set_state(streams["numpy"])
+    streams.update(outer)
+    for place, variables in spaces:
         for name, value in variables.items():
             variables[name] = getattr(place, name, None)
             setattr(place, name, value)

@@ -52,6 +52,8 @@ def _from_mapping(table: Mapping[Any, Any], shape: tuple[int, ...], blank: float
 def read_row(table: Any, state: int, actions: int, blank: float) -> list[float]:
     """One state's action values, quickly, and without making a defaultdict grow."""
     row = table.get(state) if isinstance(table, dict) else table[state]
+    if type(row) is list:
+        return row
     if isinstance(row, np.ndarray):
         return row.tolist()  # type: ignore[no-any-return]
     if row is None:

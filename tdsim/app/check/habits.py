@@ -1,0 +1,93 @@
+"""How an agent chooses its actions. This only counts them, so it cannot matter how they are drawn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from tdsim.app.check.trials import Experience
+
+# Nothing is said unless a right agent would have done otherwise this often, on average. It then escapes
+# with less than a third of that about once in ten million times.
+_ENOUGH = 50
+
+
+class Choice(NamedTuple):
+    seen: Experience
+    step: int
+    action: int
+    tied: frozenset[int]  # greedy, whenever the choice may have been made
+    greedy: frozenset[int]  # greedy at one such time at least
+
+    @property
+    def others(self) -> float:
+        """The share of the actions that were not greedy."""
+        return 1 - len(self.greedy) / len(self.seen.level.actions)
+
+
+class Habit(NamedTuple):
+    name: str
+    text: str
+    evidence: str
+    example: Choice
+
+
+def bad_habits(experiences: Sequence[Experience]) -> list[Habit]:
+    choices = [choice for seen in experiences for choice in _choices(seen)]
+    unexploring = [choice for choice in choices if choice.seen.settings["epsilon"] == 0]
+    found = _fixed_ties(unexploring or choices), _no_exploring(choices), _not_greedy(unexploring)
+    return [habit for habit in found if habit]
+
+
+def _choices(seen: Experience) -> Iterator[Choice]:
+    for earlier, move in pairwise(seen.moves):
+        # Sarsa may have chosen in the last `learn`, before its update.
+        tables, step = (earlier.acted, move.before, move.acted), move.step
+        rows = [table.reshape(seen.level.cells.size, -1)[step.state].tolist() for table in tables]
+        sets = [frozenset(a for a, x in enumerate(row) if x == max(row)) for row in rows]
+        tied = sets[0] if len(set(sets)) == 1 else frozenset()
+        yield Choice(seen, step.number, step.action or 0, tied, frozenset().union(*sets))
+
+
+def _fixed_ties(choices: list[Choice]) -> Habit | None:
+    ties = [choice for choice in choices if len(choice.tied) > 1 and choice.action in choice.tied]
+    picks: defaultdict[frozenset[int], Counter[int]] = defaultdict(Counter)
+    for choice in ties:
+        picks[choice.tied][choice.action] += 1
+    same = sum(max(counts.values()) for counts in picks.values())
+    expected = sum((counts.total() - 1) * (1 - 1 / len(tied)) for tied, counts in picks.items())
+    if expected < _ENOUGH or len(ties) - same > expected / 3:
+        return None
+    return Habit(
+        "fixed-ties",
+        "Ties are always broken the same way, as np.argmax and max do. Choose among the best at random.",
+        f"Of {len(ties)} choices between equally good actions, {same} followed one fixed order.",
+        ties[0],
+    )
+
+
+def _no_exploring(choices: list[Choice]) -> Habit | None:
+    chances = [choice for choice in choices if choice.seen.settings["epsilon"] and choice.others]
+    expected = sum(choice.seen.settings["epsilon"] * choice.others for choice in chances)
+    if expected < _ENOUGH or any(choice.action not in choice.greedy for choice in chances):
+        return None
+    return Habit(
+        "never-explores",
+        "It never explores. With chance ε, take any action at random.",
+        f"All {len(chances)} choices were greedy, where about {expected:.0f} should not have been.",
+        chances[-1],
+    )
+
+
+def _not_greedy(choices: list[Choice]) -> Habit | None:
+    """An agent that never reads ε may explore as it likes."""
+    chances = [choice for choice in choices if choice.others and "epsilon" in choice.seen.settings_read]
+    strays = [choice for choice in chances if choice.action not in choice.greedy]
+    if len(strays) < max(_ENOUGH / 5, 0.6 * sum(choice.others for choice in chances)):
+        return None
+    return Habit(
+        "not-greedy",
+        "It does not act on its values. Except with chance ε, take an action of the largest value.",
+        f"With ε = 0, {len(strays)} of {len(chances)} choices were not greedy.",
+        strays[0],
+    )

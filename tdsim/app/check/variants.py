@@ -1,0 +1,238 @@
+"""The other right ways to read a rule, and the usual wrong ones. Each is made from the built-in rule."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from tdsim.agents import monte_carlo, n_step, one_step, td_lambda
+from tdsim.agents.agent import Agent
+from tdsim.agents.memory import Memory, Parameters, Transition, forget_episode
+from tdsim.agents.path import at, due, horizon, remember
+from tdsim.agents.values import move_toward, value
+from tdsim.app.check.replay import Learn, Rule
+from tdsim.core.settings import Settings
+from tdsim.core.tape import Tape
+
+# Settings that name a kind of the rule. An agent that never reads one may be any kind.
+_KINDS = {"trace": ("accumulating", "replacing"), "visits": ("first", "every")}
+
+
+def right_readings(agent: Agent, read: set[str], given: set[str]) -> list[Rule]:
+    """All that counts as this rule, from the usual reading on."""
+    rules = [Rule(agent)]
+    for name, kinds in _KINDS.items():
+        if agent.accepts(name) and name not in read | given:
+            rules = [rule.setting(**{name: kind}) for kind in kinds for rule in rules]
+    if agent.averages and not {"alpha"} & (read | given):
+        rules += [rule.setting(alpha="1/n") for rule in rules]
+    if agent.learn in (n_step.n_step, monte_carlo.monte_carlo):
+        rules += [rule.told(_bootstrap_read_once) for rule in rules]
+    rules += [rule.told(_terminal_zeroed) for rule in rules]
+    return rules + [replace(rule, late=True) for rule in rules if agent.looks_ahead]
+
+
+def _bootstrap_read_once(memory: Memory, settings: Parameters, t: Transition) -> Transition:
+    """At a step limit, the last state is valued before the remaining updates, not anew for each."""
+    if not t.truncated:
+        return t
+    worth = t.reward + settings.gamma * value(memory.values, t.next_state, t.next_action)
+    return t._replace(reward=worth, terminated=True)
+
+
+def _terminal_zeroed(memory: Memory, settings: Parameters, t: Transition) -> Transition:
+    """The book's way: a terminal state's values are set to 0, and then bootstrapped on like any other."""
+    if t.terminated:
+        memory.values.w.reshape(-1, len(memory.values.columns))[t.next_state] = 0.0
+    return t
+
+
+class Mistake(NamedTuple):
+    name: str  # for graders; it stays the same from release to release
+    text: str
+    variants: Callable[[Rule, Agent, Settings], Iterator[Rule]]  # of a right reading of this agent's rule
+
+
+MISTAKES: list[Mistake] = []  # of two that explain as much, the earlier is named
+
+
+def _mistake(variants: Callable[[Rule, Agent, Settings], Iterator[Rule]]) -> None:
+    """List a mistake under the function's name, with its docstring as what the user is told."""
+    name, text = variants.__name__.strip("_").replace("_", "-"), " ".join((variants.__doc__ or "").split())
+    MISTAKES.append(Mistake(name, text, variants))
+
+
+@_mistake
+def _discount_missing(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """The discount is missing: whatever comes k moves later counts γᵏ times, the bootstrap included."""
+    yield rule.setting(gamma=1.0)
+    if agent.has_traces:
+        yield rule.setting(gamma=1.0, lam=settings.gamma * settings.lam)
+    if agent.learn is n_step.n_step:
+        gamma = settings.gamma
+        yield rule.learning(_n_step_weighing(lambda k: gamma**k, lambda k: 1.0))
+        yield rule.learning(_n_step_weighing(lambda k: gamma**k, lambda k: gamma))
+        yield rule.learning(_n_step_weighing(lambda k: 1.0, lambda k: gamma**k))
+
+
+def _n_step_weighing(reward: Callable[[int], float], bootstrap: Callable[[int], float]) -> Learn:
+    def learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+        remember(memory, settings, t)
+        while due(memory, settings.n, t):
+            times = range(memory.now.first, horizon(memory, settings.n) + 1)
+            *visits, end = (at(memory.path, time) for time in times)
+            target = sum(reward(k) * visit.reward for k, visit in enumerate(visits))
+            if not (t.terminated and times[-1] == memory.now.last):
+                target += bootstrap(len(visits)) * value(memory.values, end.state, end.action)
+            move_toward(memory.values, settings, visits[0].state, visits[0].action, target, tape)
+            memory.now.first += 1
+
+    return learn
+
+
+@_mistake
+def _terminal_bootstrap(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps from a terminal state. When `terminated` is true, the next state is worth 0."""
+    yield rule.told(lambda _m, _s, t: t._replace(terminated=False, truncated=t.terminated or t.truncated))
+
+
+@_mistake
+def _truncation_as_termination(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Truncation is treated as termination. When only `truncated` is true, still bootstrap."""
+    yield rule.told(lambda _m, _s, t: t._replace(terminated=t.terminated or t.truncated))
+
+
+def _greedy_next(memory: Memory, settings: Parameters, t: Transition) -> Transition:
+    return t._replace(next_action=max(memory.actions, key=lambda a: value(memory.values, t.next_state, a)))
+
+
+@_mistake
+def _max_for_next_action(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on max Q(S′,·), as Q-learning does, in place of the next action that it takes."""
+    if agent.looks_ahead and agent is not td_lambda.WATKINS:
+        yield rule.told(_greedy_next)
+
+
+@_mistake
+def _max_for_expectation(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on max Q(S′,·), as Q-learning does, in place of the average under its policy."""
+    if agent is one_step.EXPECTED_SARSA:
+        yield replace(rule, agent=one_step.Q_LEARNING)
+
+
+@_mistake
+def _traces_not_cut(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Traces are not cut. Watkins's Q(λ) sets them all to 0 when the next action is not greedy."""
+    if agent is td_lambda.WATKINS:
+        yield rule.told(_greedy_next)
+
+
+def _sarsa_with_cuts(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+    best = _greedy_next(memory, settings, t).next_action
+    explores = value(memory.values, t.next_state, t.next_action) < value(memory.values, t.next_state, best)
+    td_lambda.td_lambda(memory, settings, t, tape)
+    memory.now.traced *= not explores
+
+
+@_mistake
+def _next_action_for_max(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on a next action, as Sarsa does, in place of max Q(S′,·)."""
+    if agent is one_step.Q_LEARNING:
+        yield replace(rule, agent=one_step.SARSA, any_next=True)
+    if agent is td_lambda.WATKINS:
+        yield replace(rule, agent=td_lambda.SARSA_LAMBDA)
+        yield rule.learning(_sarsa_with_cuts)
+
+
+@_mistake
+def _next_action_for_expectation(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on one next action, as Sarsa does, in place of the average under its policy."""
+    if agent is one_step.EXPECTED_SARSA:
+        yield replace(rule, agent=one_step.SARSA, any_next=True)
+    if agent.learn is n_step.q_sigma:
+        yield rule.setting(sigma=1.0)
+
+
+@_mistake
+def _expectation(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on the average over next actions, as Expected Sarsa does."""
+    if agent in (one_step.SARSA, one_step.Q_LEARNING):
+        yield replace(rule, agent=one_step.EXPECTED_SARSA)
+
+
+@_mistake
+def _next_action_not_taken(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on a next action that is not the one taken. Keep A′, and return it from `act`."""
+    if agent.looks_ahead:
+        yield replace(rule, any_next=True)
+
+
+def _keeping_traces(when: Callable[[Transition], bool]) -> Callable[[Memory, Transition], None]:
+    def forget(memory: Memory, t: Transition) -> None:
+        traced = memory.now.traced
+        forget_episode(memory)
+        memory.now.traced = traced * when(t)
+
+    return forget
+
+
+@_mistake
+def _traces_not_cleared(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Traces are not cleared between episodes. Set them to 0 after `terminated` and after `truncated`."""
+    if agent.has_traces:
+        yield replace(rule, forget=_keeping_traces(lambda t: True))
+        yield replace(rule, forget=_keeping_traces(lambda t: t.truncated))
+
+
+@_mistake
+def _traces_not_decayed(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Traces are not decayed as they should be. Multiply every one by γλ, both factors, at each move."""
+    if agent.has_traces and settings.gamma:
+        for decay in (1.0, settings.gamma, settings.lam):
+            yield rule.setting(lam=decay / settings.gamma)
+
+
+@_mistake
+def _traces_decayed_early(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Traces are decayed between the visit and the update. The one just visited is used undecayed."""
+    if agent.has_traces and settings.alpha != "1/n":
+        yield rule.setting(alpha=settings.alpha * settings.gamma * settings.lam)
+
+
+@_mistake
+def _one_step_only(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Only the latest move is updated, as if λ were 0 or n were 1."""
+    yield from (rule.setting(**{name: x}) for name, x in (("lam", 0.0), ("n", 1)) if agent.accepts(name))
+
+
+@_mistake
+def _wrong_kind(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It mixes up accumulating and replacing traces, or first visits and every visit."""
+    for name, kinds in _KINDS.items():
+        yield from (rule.setting(**{name: kind}) for kind in kinds if agent.accepts(name))
+
+
+def _without_correction(memory: Memory, settings: Parameters, t: Transition) -> Transition:
+    memory.now.v_old = value(memory.values, t.state, t.action)
+    return t
+
+
+@_mistake
+def _not_true_online(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It is not true online: that takes both the dutch trace and the correction by V − V_old."""
+    if agent.learn is td_lambda.true_online:
+        yield rule.told(_without_correction)
+        yield rule.learning(td_lambda.td_lambda)
+
+
+@_mistake
+def _n_off_by_one(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """n is off by one: a return holds n rewards, and then the bootstrap."""
+    if agent.accepts("n"):
+        yield from (rule.setting(n=n) for n in (settings.n - 1, settings.n + 1) if n)
+
+
+@_mistake
+def _step_size_missing(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """The step size is missing or reversed: a value moves the share α of the way to its target."""
+    if settings.alpha != "1/n":
+        yield from (rule.setting(alpha=alpha) for alpha in (1.0, 1 - settings.alpha, -settings.alpha))

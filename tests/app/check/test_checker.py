@@ -1,0 +1,142 @@
+# ruff: noqa: E501
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import tdsim
+from tdsim.cli.main import main
+
+HOMEWORK = Path(__file__).with_name("homework.py")
+
+RIGHT = {
+    "QArray": "q-learning",
+    "QPairs": "q-learning",
+    "QSingle": "q-learning",
+    "SarsaAhead": "sarsa",
+    "SarsaInAct": "sarsa",
+    "SarsaLate": "sarsa",
+    "Expected": "expected-sarsa",
+    "NStepQueue": "n-step-sarsa",
+    "NStepBook": "n-step-sarsa",
+    "TreeBackup": "tree-backup",
+    "SarsaTraces": "sarsa-lambda",
+    "SarsaSparseTraces": "sarsa-lambda",
+    "Watkins": "watkins-q-lambda",
+    "TD0": "td0",
+    "TDTraces": "td-lambda",
+    "TrueOnline": "true-online-td-lambda",
+    "NStepTD": "n-step-td",
+    "MonteCarlo": "mc-prediction",
+}
+
+# A right agent, one edit to its text, and the mistake that this makes.
+WRONG = [
+    ("QArray", "self.s.gamma * self.q[next_state].max()", "self.q[next_state].max()", "discount-missing"),
+    ("SarsaInAct", "self.settings.gamma * self.q[s2]", "self.q[s2]", "discount-missing"),
+    ("NStepQueue", "self.s.gamma ** len(self.window) * ", "", "discount-missing"),
+    ("TDTraces", "reward + self.s.gamma * self.v[next_state] *", "reward + self.v[next_state] *", "discount-missing"),
+    ("QPairs", " * (not done)", "", "terminal-bootstrap"),
+    ("SarsaInAct", "0 if ended else ", "", "terminal-bootstrap"),
+    ("NStepQueue", "if not terminated:", "if True:", "terminal-bootstrap"),
+    ("QArray", "reward if terminated else", "reward if terminated or truncated else", "truncation-as-termination"),
+    ("SarsaTraces", "ahead = 0 if terminated", "ahead = 0 if terminated or truncated", "truncation-as-termination"),
+    ("NStepTD", "[0 if terminated else", "[0 if terminated or truncated else", "truncation-as-termination"),
+    ("SarsaLate", "self.previous, self.q[state][action]", "self.previous, max(self.q[state].values())", "max-for-next-action"),
+    ("SarsaTraces", "else self.q[next_state, following]\n        delta", "else self.q[next_state].max()\n        delta", "max-for-next-action"),
+    ("QArray", "gamma * self.q[next_state].max()", "gamma * self.q[next_state, self.pick(next_state)]", "next-action-for-max"),
+    ("SarsaAhead", "None if terminated or truncated else following", "None", "next-action-not-taken"),
+    ("NStepQueue", "None if terminated or truncated else following", "None", "next-action-not-taken"),
+    ("QArray", "self.rng.choice(np.flatnonzero(self.q[state] == self.q[state].max()))", "self.q[state].argmax()", "fixed-ties"),
+    ("SarsaLate", "max(order,", "max(sorted(order, reverse=True),", "fixed-ties"),
+    ("SarsaAhead", "self.rng.random() < self.s.epsilon", "False", "never-explores"),
+    ("QPairs", "random.random() < self.eps", "random.random() > self.eps", "not-greedy"),
+    ("SarsaTraces", "self.traces[:] = 0", "pass", "traces-not-cleared"),
+    ("SarsaTraces", "truncated:\n            self.traces[:]", "False:\n            self.traces[:]", "traces-not-cleared"),
+    ("SarsaTraces", "self.traces *= self.s.gamma * self.s.lam\n", "\n", "traces-not-decayed"),
+    ("SarsaSparseTraces", "fade = self.s.gamma * self.s.lam\n", "fade = self.s.gamma\n", "traces-not-decayed"),
+    ("Watkins", "greedy and not", "not", "traces-not-cut"),
+    ("TrueOnline", "shift = v - self.v_old", "shift = 0", "not-true-online"),
+    ("NStepQueue", ">= self.s.n or (self.window and (terminated or truncated))", ">= self.s.n", "updates-lost"),
+    ("NStepBook", "t if over else", "t if terminated else", "updates-lost"),
+    ("NStepQueue", "len(self.window) >= self.s.n", "len(self.window) > self.s.n", "n-off-by-one"),
+    ("QPairs", "= settings.alpha,", "= 0.1,", "setting-ignored"),
+]  # fmt: skip
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def edit(name, old, new):
+        text = HOMEWORK.read_text(encoding="utf-8")
+        assert old in text
+        (tmp_path / "my work.py").write_text(text.replace(old, new), encoding="utf-8")
+        return f"{tmp_path / 'my work.py'}:{name}"
+
+    return edit
+
+
+def run_command(*words):
+    with pytest.raises(SystemExit) as stop:
+        main(list(words))
+    return stop.value.code
+
+
+@pytest.mark.parametrize(("name", "rule"), RIGHT.items())
+def test_a_right_agent_passes_in_any_style(name, rule):
+    tdsim.assert_correct(f"{HOMEWORK}:{name}", rule)
+
+
+@pytest.mark.parametrize(("name", "old", "new", "mistake"), WRONG, ids=[f"{w[0]}-{w[3]}" for w in WRONG])
+def test_each_mistake_is_named(edited, name, old, new, mistake):
+    report = tdsim.check(edited(name, old, new), RIGHT[name])
+    assert not report
+    assert report.mistakes == [mistake], str(report)
+
+
+@pytest.mark.parametrize("case", [WRONG[1], WRONG[10], WRONG[20]], ids=lambda case: case[0])
+def test_the_command_opens_at_the_step_that_made_the_wrong_number(edited, case, monkeypatch):
+    from tdsim.cli import watch
+
+    (finding,) = tdsim.check(edited(*case[:3]), RIGHT[case[0]]).findings
+    opened, real = [], watch.open_simulation
+    monkeypatch.setattr(watch, "open_simulation", lambda *given: opened.append(real(*given)))
+    monkeypatch.setattr("tdsim.ui.window.run_window", lambda prepare: None)
+    words = shlex.split(finding.command)
+    assert run_command(*words[1:]) == 0
+    (sim,), wrong = opened, finding.differences[0]
+    sim.run(int(words[words.index("--step") + 1]) - 1)
+    assert sim.q[wrong.state, wrong.action] == wrong.before
+    sim.step()
+    assert sim.q[wrong.state, wrong.action] == wrong.found != pytest.approx(wrong.expected)
+
+
+def test_the_first_difference_is_worked_by_hand(edited):
+    # From 0.25 everywhere, a first move pays −1 or −3 at the pit. Without γ: 0.25 + 0.4 × (−1 + 0.25 − 0.25).
+    with pytest.raises(AssertionError, match=r"δ = R \+ γ max") as failure:
+        tdsim.assert_correct(edited(*WRONG[0][:3]), "q-learning")
+    assert ["0.25", "−0.16", "−0.15"] in [line.split()[-3:] for line in str(failure.value).splitlines()]
+
+
+def test_graders_get_json_and_an_exit_status(edited, capsys):
+    noisy = edited(
+        "QArray", "        target = reward if", "        print('hello')\n        target = reward if"
+    )
+    assert run_command("check", noisy, "--as", "q-learning", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["passed"] is True
+    crashing = edited("QArray", "reward if terminated else", "rewad if terminated else")
+    assert run_command("check", crashing, "--as", "q-learning", "--json") == 1
+    (finding,) = json.loads(capsys.readouterr().out)["findings"]
+    assert finding["mistake"] == "error"
+    assert "target = rewad if" in finding["text"]
+    assert run_command("check", edited("QArray", "class QArray", "clas QArray"), "--as", "sarsa") == 1
+    assert run_command("check", "missing.py", "--as", "sarsa") == 2
+    assert run_command("check", noisy, "--as", "dyna-q") == 2
+
+
+def test_an_agent_with_no_table_or_the_wrong_one_fails():
+    assert tdsim.check(f"{HOMEWORK}:TD0", "sarsa").mistakes == ["no-table"]
+
+
+def test_given_settings_replace_the_checkers_own(edited):
+    assert tdsim.check(edited(*WRONG[-1][:3]), "q-learning", alpha=0.1)
