@@ -67,6 +67,7 @@ class Run:
     def _build(self, level: Level, settings: Settings) -> None:
         self.walk, self.memory = new_walk(level.cells.size), setup.make_memory(level, self.agent, settings)
         self.clock: Clock = self.walk.clock
+        self.zeros = np.zeros(len(self.memory.values.w))  # lent out to spread the traces over, each frame
         self._connect(level, settings)
 
     def _connect(self, level: Level, settings: Settings) -> None:

@@ -13,6 +13,7 @@ FORMAT = 1
 MAX_CELLS = 2_000_000
 MAX_OUTCOMES = 50_000_000
 MAX_BYTES = 16 * 2**20
+MAX_REWARD = 1e300  # so that an episode's return is still a number
 MAX_TILES = 1000
 MAX_CHANGES = 1000
 
@@ -35,6 +36,7 @@ ACTIONS = {
 }
 
 Key = tuple[str | int, ...]
+Reward = Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 
 # Control characters in a shared file could otherwise drive the terminal that prints its name.
 LINE = r"^\P{Cc}*$"
@@ -60,12 +62,13 @@ class Tile(Keys):
     label: str = Field(
         default="", max_length=40, pattern=LINE, title="Name", description="What to call the tile on screen."
     )
-    reward: float | None = Field(
+    reward: Reward | None = Field(
         default=None, title="Reward", description="Paid in place of the step reward."
     )
     reward_sd: float = Field(
         default=0.0,
         ge=0,
+        le=MAX_REWARD,
         title="Noise σ",
         description="The standard deviation of Gaussian noise on the reward.",
     )
@@ -132,12 +135,12 @@ class Rules(Keys):
     moves: Literal["four", "kings", "kings-and-stay", "left-right"] = Field(
         default="four", title="Moves", description="The actions that the agent has."
     )
-    step_reward: float = Field(
+    step_reward: Reward = Field(
         default=0.0,
         title="Step reward",
         description="Paid on any move whose tile gives no reward of its own.",
     )
-    bump_reward: float | None = Field(
+    bump_reward: Reward | None = Field(
         default=None, title="Bump reward", description="Paid for a bump, in place of the step reward."
     )
     slip: float = Field(
@@ -187,6 +190,8 @@ def validated(model: type[_K], keys: Any, place: Key = ()) -> _K:
             message = f"{name} should be plain text with no control characters, not {given}."
         case "tuple_type":
             message = f"{name} should be a list such as [0, 1, 2], not {given}."
+        case "less_than_equal" | "greater_than_equal" if abs(*error["ctx"].values()) == MAX_REWARD:
+            message = f"{name} should be no larger than ±{MAX_REWARD:g}, not {given}."
         case _:
             message = f"{name} {error['msg'].partition(' ')[2]}, not {given}."
     raise Fault(message, (*place, *error["loc"][:1]))
