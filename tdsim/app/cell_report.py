@@ -34,22 +34,26 @@ def cell_report(subject: Subject, state: int, theme: Theme) -> tuple[str, list[R
     if by_action and traces is not None:
         columns["trace z"] = traces
     greedy = subject.arrows_of(here)[0] if subject.arrows_of else np.ones(len(level.actions), bool)
-    rows: list[Row] = [(theme.faint, "", *columns)]
+    rows: list[Row] = [_row(theme.faint, "", *columns)]
     for action, (arrow, name) in enumerate(zip(arrows_of(level), level.actions, strict=True)):
         figures = [_written(column[action]) for column in columns.values()]
-        rows.append((theme.text if greedy[action] else theme.muted, f"{arrow} {name}", *figures))
+        rows.append(_row(theme.text if greedy[action] else theme.muted, f"{arrow} {name}", *figures))
     # An agent that improves its own policy keeps no V: the exact v, which counts exploring, is not its aim.
     if by_action and subject.run and subject.run.agent.limit != "policy":
         best = [column.max() for name, column in columns.items() if name != "trace z"]
-        rows.append((theme.text, "max Q", *map(_written, best)))
+        rows.append(_row(theme.text, "max Q", *map(_written, best)))
     else:
         values = [subject.v_of(here)[0], *([truth.v[state]] if truth else [])]
-        rows.append((theme.text, "V", *map(_written, values)))
+        rows.append(_row(theme.text, "V", *map(_written, values)))
     if not by_action and traces is not None:
-        rows.append((theme.trace, "trace z", _written(traces)))
+        rows.append(_row(theme.trace, "trace z", _written(traces)))
     if subject.visits_of:
-        rows.append((theme.muted, "visits", f"{subject.visits_of(here)[0]:,}"))
+        rows.append(_row(theme.muted, "visits", f"{subject.visits_of(here)[0]:,}"))
     return title, rows
+
+
+def _row(colour: Colour, *cells: str) -> Row:
+    return colour, *cells
 
 
 def _written(value: float) -> str:

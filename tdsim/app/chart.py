@@ -10,7 +10,7 @@ import numpy as np
 from tdsim.app.palette import Colour
 from tdsim.core.arrays import Array, Floats
 
-_HUGE = 1e300  # beyond this, differences of values overflow
+_HUGE = 1e307  # beyond this, differences of values overflow
 
 
 class Line(NamedTuple):
@@ -22,6 +22,7 @@ class Line(NamedTuple):
     label: str = ""
     faint: bool = False  # it is background: thin, and with no say in the axes
     band: tuple[Array, Array] | None = None  # low and high, shaded behind the line
+    crossed: Array | None = None  # the x of points that leave something out, marked at the top
 
 
 class Guide(NamedTuple):
@@ -38,12 +39,19 @@ class Chart:
     guides: Sequence[Guide] = ()
     x_name: str = "episode"
     x_range: tuple[float, float] | None = None  # by default, from 0 to a round number
+    y_range: tuple[float, float] | None = None  # by default, enough for the lines and guides
     zero: bool = False  # whether the y axis must reach 0
     trimmed: bool = False  # whether a few extreme values may run off the axis, to leave room for the rest
     title: str = ""  # said at its corner, where several share a heading
     note: str = ""  # shown while there are no points
+    caption: str = ""  # said beside the legend
+    x_marks: Sequence[tuple[float, str]] = ()  # if the points are a few chosen ones: each x, and its name
 
     def x_axis(self) -> tuple[float, float]:
+        if self.x_marks:
+            first, last = self.x_marks[0][0], self.x_marks[-1][0]
+            margin = (last - first) / 30 or 1
+            return first - margin, last + margin
         if self.x_range:
             return self.x_range[0], max(self.x_range[1], self.x_range[0] + 1)
         last = max([10.0, *(float(line.x[-1]) for line in self.lines if len(line.x))])
@@ -51,6 +59,8 @@ class Chart:
 
     def y_ticks(self, most: int) -> list[float]:
         """Round numbers, of which the first and last are the ends of the axis."""
+        if self.y_range:
+            return ticks(*np.clip(self.y_range, -_HUGE, _HUGE).tolist(), most)
         ends = [guide.y for guide in self.guides if math.isfinite(guide.y)] + [0.0] * self.zero
         for line in self.lines:
             if not line.faint and len(y := np.clip(line.y[np.isfinite(line.y)], -_HUGE, _HUGE)):

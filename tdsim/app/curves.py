@@ -38,6 +38,9 @@ KINDS = {
     ),
     "steps": Kind("Steps", "The length of each episode."),
     "reward": Kind("Reward", "The mean reward for a step, as this level has no episodes."),
+    "total": Kind(
+        "Total reward", "All the reward collected so far. Its slope shows how well the agent is doing."
+    ),
     "error": Kind("RMS error", "How far the values are from those that this agent converges to."),
     "start": Kind("Start value", "The value of the start, against the exact one."),
 }
@@ -69,9 +72,12 @@ class Curves:
         sim = self.sim
         if sim.agent.sweeps:
             return "error", "start"
-        ends = sim.level.episodic or step_limit(sim.level, sim.agent, sim.settings) < NEVER
-        others = ("return", "steps") if ends else ("reward",)
-        return ("error", *others) if sim.agent.limit == "policy" else (*others, "error")
+        ends = not is_endless(sim)
+        others: tuple[str, ...] = ("return", "steps") if ends else ("reward",)
+        others = others[::-1] if _pays_alike(sim.level) else others
+        others += ("total",) if sim.level.change_steps or not ends else ()
+        predicts = sim.agent.limit == "policy" and sim.level.cells.size <= LARGE_LEVEL
+        return ("error", *others) if predicts else (*others, "error")
 
     def fill(self, seconds: float) -> bool:
         """Measure, by replay, for the charts asked for since the last call. Says whether that is done."""
@@ -84,8 +90,10 @@ class Curves:
     def chart(self, kind: str, colour: Colour, theme: Theme) -> Chart:
         if kind in ("return", "steps"):
             return self._per_episode(kind, colour, theme)
-        if kind == "reward":
-            steps, totals = self._points(kind, lambda run: run.total_reward)
+        if kind in ("reward", "total"):
+            steps, totals = self._points("total", lambda run: run.total_reward)
+            if kind == "total":
+                return self._over_steps([Line(steps, totals, colour)])
             return self._over_steps(_smoothed(steps[1:], np.diff(totals) / np.diff(steps), colour, 0))
         truth = self.truth()
         if truth is None:
@@ -163,6 +171,23 @@ class Curves:
             best = self._best.get(level, partial(_best_return, level))
             guides = [_guide("optimal", best, theme)] if best is not None and np.isfinite(best) else []
         return Chart(lines, guides, zero=kind == "steps", trimmed=True, note="No episode has ended yet")
+
+
+def is_endless(sim: Simulation) -> bool:
+    """Whether the run has neither episodes nor sweeps."""
+    return (
+        not (sim.agent.sweeps or sim.level.episodic)
+        and step_limit(sim.level, sim.agent, sim.settings) == NEVER
+    )
+
+
+def _pays_alike(level: Level) -> bool:
+    """Whether one reward, at the end, is all there is: then a chart of returns is a flat line."""
+    used = [tile for tile, count in zip(level.tiles, level.counts, strict=True) if count]
+    paying = [tile for tile in used if tile.terminal or tile.reward]
+    return len(paying) == 1 and not (
+        level.rules.step_reward or level.rules.bump_reward or paying[0].reward_sd
+    )
 
 
 def _best_return(level: Level) -> float:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tdsim.app.curves import is_endless
 from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
 from tdsim.core.errors import RunError
@@ -42,6 +43,7 @@ class Moment(NamedTuple):
     update: int | None = None  # which of the step's updates is on show; None if it made none
     divergence: str | None = None
     sweeps: bool = False
+    endless: bool = False  # no episode will ever end
 
 
 class Playback:
@@ -231,6 +233,7 @@ class Playback:
             self._update_on_show(),
             sim.divergence,
             sim.agent.sweeps,
+            is_endless(sim),
         )
         self._marks_key, self._fresh = key, False
         if sim.steps != before.steps:

@@ -1,17 +1,17 @@
-"""What the user is doing in the Watch tab: one run, how it is shown, and the cell being watched."""
+"""What the user is doing in the Watch tab: one run, and the files that it comes from and goes to."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tdsim.agents.agent import Agent
-from tdsim.app.curves import LARGE_LEVEL, Curves
+from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.editor.edits import same
 from tdsim.app.file_watch import FileWatch
-from tdsim.app.overlays import View
-from tdsim.app.playback import Playback, update_of
 from tdsim.app.recent import remember
+from tdsim.app.study import Study
 from tdsim.core.errors import FileError
 from tdsim.core.files import write_text
 from tdsim.core.settings import SPECS
@@ -35,32 +35,25 @@ def with_setting(sim: Simulation, name: str, value: Any) -> Simulation:
 def afresh(sim: Simulation, agent: str | Agent | None = None, **changes: Any) -> Simulation:
     """A new run on the same level, keeping the settings that the user changed and the agent uses."""
     level = sim.level.at(0)
-    chosen, opening = choose_agent(level, agent or sim.agent), resolve_settings(level, sim.agent, {})
-    kept = {
-        name: value
-        for name, value in sim.settings
-        if chosen.accepts(name) and value != getattr(opening, name)
+    chosen = choose_agent(level, agent or sim.agent)
+    return Simulation(level, chosen, **(kept_settings(sim, chosen) | changes))
+
+
+def kept_settings(sim: Simulation, agent: Agent) -> dict[str, Any]:
+    """The run's settings that are not those its level opens with, and that `agent` uses."""
+    opening = resolve_settings(sim.level.at(0), sim.agent, {})
+    return {
+        name: value for name, value in sim.settings if agent.accepts(name) and value != getattr(opening, name)
     }
-    return Simulation(level, chosen, **(kept | changes))
 
 
-class Watch:
-    """Methods that touch the run only ask the playback's worker to, so they return at once."""
-
+class Watch(Study):
     def __init__(self, sim: Simulation) -> None:
-        self.playback = Playback([sim])
-        self.playback.chore = lambda seconds: self.curves.fill(seconds)
-        self.curves = Curves(sim)
-        self.view = View()
-        self.chart = ""  # one of `curves.KINDS`, or "cell"; the run's usual one if it does not suit
-        self.watched: int | None = None
+        super().__init__([sim])
         self._replaced: Simulation | None = None
+        self._saving: list[Path] = []
         self._followed: Level | None = None
         self._file: FileWatch | None = None
-
-    @property
-    def sim(self) -> Simulation:
-        return self.playback.sim
 
     def start(self, make: Callable[[], Simulation], play: bool | None = None) -> None:
         """Put the run that `make` returns in place of this one, which is kept if `make` fails."""
@@ -69,14 +62,11 @@ class Watch:
             old, new = self.sim, make()
             if new is old:
                 return
-            if new.level.shape != old.level.shape:
-                self.watched = None
             if old.frontier:
                 self._replaced = old if old.level.cells.size <= LARGE_LEVEL else None
-            playback = self.playback
-            playback.sims, playback.update, playback.goal, self.curves = [new], None, None, Curves(new)
+            self._put([new])
             if play is not None:
-                playback.play() if play else playback.pause()
+                self.playback.play() if play else self.playback.pause()
 
         self.playback.do(replace)
 
@@ -146,41 +136,17 @@ class Watch:
             raise FileError(f"{path.name} is a built-in level. Save it under another name.")
 
         def write() -> None:
-            if is_scenario(path):
-                self.sim.save(path)
-            else:
-                write_text(path, self.sim.level.to_text())
+            try:
+                self.sim.save(path) if is_scenario(path) else write_text(path, self.sim.level.to_text())
+            finally:
+                self._saving.remove(path)
             self.playback.notes.append(f"Saved {path}")
 
+        self._saving.append(path)
         self.playback.do(write)
 
-    def watch_cell(self, state: int | None) -> None:
-        """Chart a cell, or stop if it is the one being watched or has no values."""
-        live = self.sim.level.outcomes.live
-        wanted = state is not None and state != self.watched and state < len(live) and live[state]
-        self.watched = state if wanted else None
-        if wanted:
-            self.chart = "cell"
-
-    def to_last_change(self) -> None:
-        """Go back to the update that last changed the watched cell; from there, to the one before."""
-        playback, state = self.playback, self.watched
-        if state is None:
-            return
-
-        def go() -> None:
-            sim, now = self.sim, self.sim.steps
-            found = sim.last_change(state)
-            if found == now and now > sim.history.earliest:
-                sim.seek(now - 1)
-                found = sim.last_change(state)
-            sim.seek(found or now)
-            if found and sim.last_step:
-                playback.update = update_of(sim.last_step, state, None, last=True)
-            else:
-                playback.notes.append("No earlier update changed this cell.")
-
-        playback.halt_for(go)
+    def close(self) -> None:
+        self.playback.close(math.inf) if self._saving else self.playback.close()
 
     def _run_of(self, level: Level) -> Simulation:
         """A level opens with its own agent and settings; one that names no agent gets the present one."""

@@ -20,7 +20,7 @@ def watch(
 ) -> None:
     """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
     from tdsim.app.editor.drafts import left_behind
-    from tdsim.app.playback import Goal
+    from tdsim.app.goal import Goal
     from tdsim.app.recent import remember
     from tdsim.engine.scenario import is_scenario
     from tdsim.ui.shell import Shell

@@ -17,14 +17,17 @@ _AXIS = 10  # font size
 
 
 def paint_legend(ui: Canvas, row: Rect, chart: Chart) -> None:
-    """The labels of lines and guides, each in its colour, from the right of `row` for as long as they fit."""
-    for part in reversed([*chart.lines, *chart.guides]):
-        if (
-            part.label
-            and not getattr(part, "faint", False)
-            and ui.px(width := ui.width(part.label, SMALL)) <= row.width
-        ):
-            ui.text(part.label, ui.right(row, width, 14), part.colour, SMALL)
+    """From the right of `row`: the caption, the guides' labels and the lines', each group if it fits."""
+    groups = (
+        [(chart.caption, ui.theme.muted)],
+        [(guide.label, guide.colour) for guide in chart.guides],
+        [(line.label, line.colour) for line in chart.lines if not line.faint],
+    )
+    for group in groups:
+        labels = [(label, colour, ui.width(label, SMALL)) for label, colour in reversed(group) if label]
+        if ui.px(sum(width + 14 for _, _, width in labels) - 14) <= row.width:
+            for label, colour, width in labels:
+                ui.text(label, ui.right(row, width, 14), colour, SMALL)
 
 
 def paint_chart(ui: Canvas, rect: Rect, chart: Chart, pick: Callable[[float], object] | None = None) -> None:
@@ -50,10 +53,13 @@ def paint_chart(ui: Canvas, rect: Rect, chart: Chart, pick: Callable[[float], ob
             _AXIS,
             bold=True,
         )
-    _paint_x_labels(ui, below, axes, chart.x_name)
+    if chart.x_marks:
+        _paint_x_marks(ui, below, axes, chart)
+    else:
+        _paint_x_labels(ui, below, axes, chart.x_name)
     with ui.clipped(plot.inflate(4, 4)):
         for line in chart.lines:
-            _paint_line(ui, axes, line)
+            _paint_line(ui, axes, line, dotted=bool(chart.x_marks))
         for guide in chart.guides:
             for y in axes.ys(np.array([guide.y]))[np.isfinite([guide.y])].tolist():
                 for x in range(plot.x, plot.right, ui.px(10)):
@@ -87,18 +93,31 @@ def _paint_x_labels(ui: Canvas, row: Rect, axes: _Axes, name: str) -> None:
             ui.text(_whole(x, low), place, ui.theme.muted, _AXIS)
 
 
+def _paint_x_marks(ui: Canvas, row: Rect, axes: _Axes, chart: Chart) -> None:
+    free = row.left - ui.px(30)
+    for x, name in chart.x_marks:
+        place = Rect(0, row.y, ui.px(ui.width(name, _AXIS)), row.height)
+        place.centerx = round(float(axes.xs(np.array(x))))
+        if place.left >= free:
+            free = ui.text(name, place.clamp(row), ui.theme.muted, _AXIS).right + ui.px(10)
+
+
 def _whole(x: float, start: float) -> str:
     # Short forms would all read alike on an axis that starts far from 0.
     return f"{x:,.0f}" if start or x < 1e6 else f"{x / 1e6:,g}M"
 
 
-def _paint_line(ui: Canvas, axes: _Axes, line: Line) -> None:
+def _paint_line(ui: Canvas, axes: _Axes, line: Line, dotted: bool) -> None:
+    for x in axes.xs(line.crossed).tolist() if line.crossed is not None else ():
+        ui.text(
+            "×", Rect(x - ui.px(10), axes.plot.y, ui.px(20), ui.px(14)), line.colour, 16, "center", bold=True
+        )
     finite = np.flatnonzero(np.isfinite(line.y))
     kept = finite[np.linspace(0, len(finite) - 1, min(len(finite), axes.plot.width + 1)).round().astype(int)]
     xs = axes.xs(line.x[kept])
     points = np.column_stack([xs, axes.ys(line.y[kept])])
-    if len(points) == 1:
-        ui.dot(points[0].tolist(), 2.5, line.colour)
+    for point in points.tolist() if dotted or len(points) == 1 else ():
+        ui.dot(point, 2.5, line.colour)
     if len(points) < 2:
         return
     if line.band:
@@ -122,6 +141,10 @@ def _read_off(ui: Canvas, axes: _Axes, chart: Chart) -> None:
     for line in chart.lines:
         if len(line.x):
             nearest = int(np.abs(line.x - x).argmin())
-            title = f"{chart.x_name} {line.x[nearest]:,.0f}"
+            at = line.x[nearest]
+            title = f"{chart.x_name} {dict(chart.x_marks).get(at, f'{at:,.0f}')}"
             rows.append((line.colour, line.label or "value", numbers.general(float(line.y[nearest]), 5)))
+    rows += [
+        (guide.colour, "exact", numbers.general(guide.y, 5)) for guide in chart.guides if not guide.label
+    ]
     ui.floating = lambda: paint_table(ui, title, rows)

@@ -8,7 +8,7 @@ from tdsim.app.cell_report import cell_name
 from tdsim.app.chart import Chart
 from tdsim.app.curves import KINDS, Kind
 from tdsim.app.palette import Theme
-from tdsim.app.watch import Watch
+from tdsim.app.study import Study
 from tdsim.ui.canvas import SMALL, Canvas
 from tdsim.ui.chart import paint_chart, paint_legend
 from tdsim.ui.controls import button, chips
@@ -16,38 +16,38 @@ from tdsim.ui.keys import tip_of
 
 
 class ChartPanel:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, study: Study) -> None:
+        self._study = study
         self._kinds: dict[str, Kind] = {}
         self._shown = ""
         self._charts: list[Chart] = []
 
     def look(self, theme: Theme) -> None:
         """Copy what is to be charted. Call it while the run may be read."""
-        watch, curves, state = self._watch, self._watch.curves, self._watch.watched
-        self._kinds = {kind: KINDS[kind] for kind in curves.kinds()}
+        study, curves, state = self._study, self._study.curves, self._study.watched
+        self._kinds = {kind: KINDS[kind] for kind in study.kinds()}
         if state is not None:
             tip = "The watched cell's values, with the exact ones dashed, and its traces."
-            self._kinds["cell"] = Kind(f"Cell {cell_name(watch.sim.level, state)}", tip)
-        self._shown = watch.chart if watch.chart in self._kinds else next(iter(self._kinds))
+            self._kinds["cell"] = Kind(f"Cell {cell_name(study.sim.level, state)}", tip)
+        self._shown = study.chart if study.chart in self._kinds else next(iter(self._kinds))
         if state is not None and self._shown == "cell":
             self._charts = [curves.cell_values(state, theme)]
-            if watch.sim.agent.has_traces:
+            if study.sim.agent.has_traces:
                 self._charts.append(curves.cell_traces(state, theme))
         else:
-            self._charts = [curves.chart(self._shown, theme.accent, theme)]
-        if curves.unfilled:
-            watch.playback.refresh()
+            self._charts = [study.charted(self._shown, theme)]
+        if any(each.unfilled for each in study.all_curves):
+            study.playback.refresh()
 
     def paint(self, ui: Canvas, area: Rect, header: Rect) -> None:
-        watch = self._watch
-        chips(ui, header, self._kinds, self._shown, partial(setattr, watch, "chart"))
+        study = self._study
+        chips(ui, header, self._kinds, self._shown, partial(setattr, study, "chart"))
         if self._shown == "cell":
             button(
                 ui,
                 ui.left(header, 20, 6),
                 "×",
-                partial(watch.watch_cell, None),
+                partial(study.watch_cell, None),
                 tip_of("unwatch"),
                 quiet=True,
             )
@@ -58,5 +58,5 @@ class ChartPanel:
             paint_chart(ui, place, chart, None if chart.x_name == "episode" else self._go_to_step)
 
     def _go_to_step(self, step: float) -> None:
-        playback = self._watch.playback
+        playback = self._study.playback
         playback.seek(min(round(step), playback.moment.frontier))

@@ -52,7 +52,7 @@ def button(
     """`click` is a handler, or the name of an action, which brings its tooltip and key. None disables it."""
     theme = ui.theme
     if isinstance(click, str):
-        click, tip = ui.actions.get(click), tip_of(click, tip)
+        tip, click = tip_of(click, tip), ui.actions.get(click)
     lit = ui.region(label, rect, tip, click=click) and click is not None
     if primary and click:
         ui.box(rect, mix(theme.accent, theme.text, 0.15 * lit))
@@ -213,9 +213,21 @@ def scrolling(ui: Canvas, rect: Rect, key: Hashable) -> Iterator[Rect]:
 
 
 @contextmanager
-def fitted_card(ui: Canvas, column: Rect, title: str, most: float | None = None) -> Iterator[Rect]:
-    """A scrolling card cut off `column`: as tall as its contents up to `most` pixels, or all that is left."""
+def fitted_card(
+    ui: Canvas,
+    column: Rect,
+    title: str,
+    most: float | None = None,
+    header: Callable[[Canvas, Rect], object] | None = None,
+) -> Iterator[Rect]:
+    """A scrolling card cut off `column`: as tall as its contents up to `most` pixels, or all that is left.
+
+    `header` paints something else in the place of its title.
+    """
     contents = scroll_of(ui, title).height or column.height
     height = column.height if most is None else min(most, contents + ui.px(48))
-    with scrolling(ui, card(ui, ui.top(column, height / ui.scale, GAP), title), title) as area:
+    inside = card(ui, ui.top(column, height / ui.scale, GAP), "" if header else title)
+    if header:
+        header(ui, ui.top(inside, 18, 6))
+    with scrolling(ui, inside, title) as area:
         yield area

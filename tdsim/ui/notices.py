@@ -106,7 +106,7 @@ def paint_table(
     area = beside_pointer(ui, needed + 3, 19 * (len(rows) + 1 + bool(hint)))
     ui.text(hint, ui.bottom(area, 15 * bool(hint)), ui.theme.faint, 10)
     ui.text(title, ui.top(area, 19), size=12, bold=True)
-    for colour, label, *figures in rows:
+    for (colour, *_), (label, *figures) in zip(rows, cells, strict=True):
         row = ui.top(area, 19)
         for width, figure in reversed(list(zip_longest(widths[1:], figures, fillvalue=""))):
             ui.text(figure, ui.right(row, float(width), 15), colour, 12, "midright")

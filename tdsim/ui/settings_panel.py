@@ -17,13 +17,13 @@ from tdsim.ui.menus import Item, dropdown
 
 Change = Callable[[str, Any], object]
 
-_AGENTS = [Item(agent.name, agent.title, agent.summary, agent.family) for agent in AGENTS.values()]
+AGENT_ITEMS = [Item(agent.name, agent.title, agent.summary, agent.family) for agent in AGENTS.values()]
 _EVERYDAY = list(SPECS)[: list(SPECS).index("exploration")]  # the rest wait behind "More settings"
 _DEFAULTS = Settings()
 
 
 def paint_agent_menu(ui: Canvas, rect: Rect, agent: Agent, choose: Callable[[str], object]) -> None:
-    dropdown(ui, rect, "Agent", _AGENTS, agent.name, choose, agent.summary, label=agent.title)
+    dropdown(ui, rect, "Agent menu", AGENT_ITEMS, agent.name, choose, agent.summary, label=agent.title)
 
 
 def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, change: Change) -> None:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -101,10 +101,11 @@ class Shell:
         self.closed = True
 
     def close(self) -> None:
-        for tab in self._tabs.values():
-            tab.close()
-        self.jobs.close()
         self.preferences.save()
+        self.jobs.close()
+        with ExitStack() as closing:  # an error from one tab, such as a failed save, must not skip the rest
+            for tab in self._tabs.values():
+                closing.callback(tab.close)
 
     def actions(self) -> Actions:
         names = list(TABS)
@@ -234,10 +235,11 @@ class Shell:
         for name in ("export", "save", "open"):
             if name in ui.actions:
                 button(ui, ui.right(row, 66, 6), name.title(), name)
-        tabs = Rect(0, bar.y, ui.px(82) * len(TABS), bar.height).move_to(centerx=bar.centerx)
+        widths = {name: ui.width(name, 14, bold=True) + 26 for name in TABS}
+        tabs = Rect(0, bar.y, ui.px(sum(widths.values())), bar.height).move_to(centerx=bar.centerx)
         tabs.right = min(tabs.right, row.right)
         for name in TABS:
-            place, chosen = ui.left(tabs, 82), name == self.front_name
+            place, chosen = ui.left(tabs, widths[name]), name == self.front_name
             lit = ui.region(name, place, tip_of("next-tab", name), click=partial(self.switch, name))
             ui.text(name, place, theme.text if chosen or lit else theme.muted, 14, "center", bold=chosen)
             if chosen:

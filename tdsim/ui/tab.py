@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Each is imported and made when first wanted, so that it costs the first frame nothing.
 TABS = {
     "Watch": "tdsim.ui.watch_tab:WatchTab",
+    "Compare": "tdsim.ui.compare.tab:CompareTab",
     "Edit": "tdsim.ui.edit.tab:EditTab",
 }
 

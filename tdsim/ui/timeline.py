@@ -61,7 +61,9 @@ def _paint_mark(
 def _status(playback: Playback) -> str:
     moment, step = playback.moment, playback.moment.step
     unit, period = ("Backup", "sweep") if moment.sweeps else ("Step", "episode")
-    parts = [f"{unit} {moment.steps:,}", f"{period} {step.episode if step else moment.episodes + 1:,}"]
+    parts = [f"{unit} {moment.steps:,}"]
+    if not moment.endless:
+        parts.append(f"{period} {step.episode if step else moment.episodes + 1:,}")
     if playback.slow:
         parts.append("working…")
     elif moment.divergence:

@@ -77,15 +77,14 @@ class Transport:
 
     def paint_speed(self, ui: Canvas, rect: Rect) -> None:
         playback, words = self.playback, ui.top(rect, 20)
-        flat_out = playback.goal or playback.speed == math.inf
-        text = (
-            "flat out" if flat_out else f"{numbers.count(playback.speed)} step{'s' * (playback.speed > 1)}/s"
-        )
-        if playback.playing and playback.rate and (flat_out or playback.rate < 0.7 * playback.speed > 100):
-            text = f"{numbers.count(playback.rate)} steps/s"
+        wanted = math.inf if playback.goal else playback.speed
+        # Whenever the machine cannot keep up, show what it is really doing.
+        lagging = playback.playing and wanted > 100 and 0 < playback.rate < 0.7 * wanted
+        shown = playback.rate if lagging else wanted
+        text = "flat out" if shown == math.inf else f"{numbers.count(shown)} step{'s' * (shown != 1)}/s"
         words.width = ui.text(text, words, size=12, anchor="midright").left - words.left
-        compiling = is_compiling() and playback.playing and (flat_out or playback.speed > 3000)
-        ui.text("Compiling" if compiling else "Speed", words, ui.theme.muted, 12)
+        label = "Speed" if not lagging else "Compiling" if is_compiling() else "Flat out"
+        ui.text(label, words, ui.theme.muted, 12)
 
         def drag(share: float, _released: bool) -> None:
             playback.speed = SPEEDS[round(share * (len(SPEEDS) - 1))]

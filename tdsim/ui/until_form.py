@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tdsim.app.playback import Goal, Playback
+from tdsim.app.goal import Goal
+from tdsim.app.playback import Playback
 from tdsim.core.errors import RunError
 from tdsim.engine.breakpoints import Breakpoint
 from tdsim.ui.dialogs import Field, Form

@@ -61,7 +61,7 @@ class WatchTab(Tab):
 
     def close(self) -> None:
         if "watch" in vars(self):
-            self.watch.playback.close()
+            self.watch.close()
 
     def _browse(self) -> None:
         self.shell.ask(LevelBrowser(self.open, {"Open a file…": self._ask_open}, self.watch.sim.level.path))

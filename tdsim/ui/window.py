@@ -5,9 +5,11 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from itertools import pairwise
 
 import pygame
 
+from tdsim.app.palette import DARK
 from tdsim.app.playback import FRAME
 from tdsim.app.preferences import Preferences
 from tdsim.core.errors import TdsimError
@@ -20,9 +22,7 @@ _WITHOUT_A_SCREEN = "`tdsim train` and `tdsim render` work without one."
 
 def run_window(prepare: Callable[[Shell], object]) -> None:
     """Open the window, let `prepare` set up a tab, and run until the user closes it."""
-    compile_in_background()
-    sys.setswitchinterval(0.0003)  # by default the thread that learns would wait 5 ms for each turn
-    gc.set_threshold(20_000)  # or each frame's short-lived lists bring on full collections of 70 ms
+    _favour_frames()
     window = Window()
     try:
         prepare(window.shell)
@@ -30,6 +30,12 @@ def run_window(prepare: Callable[[Shell], object]) -> None:
         window.run()
     finally:
         window.close()
+
+
+def _favour_frames() -> None:
+    compile_in_background()
+    sys.setswitchinterval(0.0003)  # by default the thread that learns would wait 5 ms for each turn
+    gc.set_threshold(20_000)  # or each frame's short-lived lists bring on full collections of 70 ms
 
 
 class Window:
@@ -41,6 +47,7 @@ class Window:
         )
         self.system.minimum_size = (SMALLEST[0] * 3 // 4, SMALLEST[1] * 3 // 4)
         self.shell = Shell(self.system.get_surface(), preferences)
+        self.system.set_icon(_icon())
         self._full_screen = False
         pygame.key.set_repeat(400, 40)
 
@@ -86,6 +93,16 @@ def connect() -> None:
         raise TdsimError(f"There is no display to open a window on ({error}). {_WITHOUT_A_SCREEN}") from None
     if pygame.display.get_driver() in ("dummy", "offscreen", "evdev") and not os.getenv("SDL_VIDEODRIVER"):
         raise TdsimError(f"There is no display to open a window on. {_WITHOUT_A_SCREEN}")
+
+
+def _icon() -> pygame.Surface:
+    """A cell with its four wedges."""
+    icon, corners = pygame.Surface((64, 64)), [(0, 0), (64, 0), (64, 64), (0, 64), (0, 0)]
+    for colour, side in zip(
+        (DARK.floor, DARK.accent, DARK.floor, DARK.trace), pairwise(corners), strict=True
+    ):
+        pygame.draw.polygon(icon, colour, [*side, (32, 32)])
+    return icon
 
 
 def _on_desktop(size: tuple[int, int]) -> tuple[int, int]:

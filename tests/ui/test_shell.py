@@ -64,7 +64,7 @@ class Blank(Tab):
 def bench(user, monkeypatch):
     monkeypatch.setattr(shell_module, "TABS", {"Bench": Bench, "Blank": Blank})
     monkeypatch.setattr(shell_module, "resolve_name", lambda kind: kind)
-    user.shell.switch("Bench")
+    user.shell.front_name = "Bench"
     user.frames()
     return user.shell.front
 

@@ -1,0 +1,82 @@
+"""What Watch and Compare share: runs on one clock, how they are shown, and the cell being watched."""
+
+from collections.abc import Sequence
+
+from tdsim.app.chart import Chart
+from tdsim.app.curves import Curves
+from tdsim.app.goal import update_of
+from tdsim.app.overlays import View
+from tdsim.app.palette import Theme
+from tdsim.app.playback import Playback
+from tdsim.engine.simulation import Simulation
+
+
+class Study:
+    """Methods that touch a run only ask the playback's worker to, so they return at once."""
+
+    def __init__(self, sims: Sequence[Simulation]) -> None:
+        self.playback = Playback(sims)
+        self.playback.chore = self._fill
+        self.all_curves = [Curves(sim) for sim in sims]  # a new list whenever the runs are replaced
+        self.view = View()
+        self.chart = ""  # one of `curves.KINDS`, or "cell"; the run's usual one if it does not suit
+        self.watched: int | None = None
+
+    @property
+    def sim(self) -> Simulation:
+        """The run in focus."""
+        return self.playback.sim
+
+    @property
+    def curves(self) -> Curves:
+        return self.all_curves[self.playback.focus]
+
+    def kinds(self) -> Sequence[str]:
+        """The charts on offer, the usual one first."""
+        return self.curves.kinds()
+
+    def charted(self, kind: str, theme: Theme) -> Chart:
+        """Call it while the runs may be read."""
+        return self.curves.chart(kind, theme.accent, theme)
+
+    def watch_cell(self, state: int | None) -> None:
+        """Chart a cell, or stop if it is the one being watched or has no values."""
+        live = self.sim.level.outcomes.live
+        wanted = state is not None and state != self.watched and state < len(live) and live[state]
+        self.watched = state if wanted else None
+        if wanted:
+            self.chart = "cell"
+
+    def to_last_change(self) -> None:
+        """Go back to the update that last changed the watched cell; from there, to the one before."""
+        playback, state = self.playback, self.watched
+        if state is None:
+            return
+
+        def go() -> None:
+            sim, now = self.sim, self.sim.steps
+            found = sim.last_change(state)
+            if found == now and now > sim.history.earliest:
+                sim.seek(now - 1)
+                found = sim.last_change(state)
+            for each in playback.sims:
+                each.seek(min(found or now, each.frontier))
+            if found and sim.last_step:
+                playback.update = update_of(sim.last_step, state, None, last=True)
+            else:
+                playback.notes.append("No earlier update changed this cell.")
+
+        playback.halt_for(go)
+
+    def _put(self, sims: Sequence[Simulation], focus: int = 0) -> None:
+        """On the worker: put these runs in place of the present ones."""
+        playback = self.playback
+        if sims[0].level.shape != self.sim.level.shape:
+            self.watched = None
+        playback.focus = 0  # the thread that draws may look at any moment, and there is always a first run
+        playback.sims, self.all_curves = list(sims), [Curves(sim) for sim in sims]
+        playback.focus, playback.update, playback.goal = focus, None, None
+
+    def _fill(self, seconds: float) -> bool:
+        finished = [curves.fill(seconds / len(self.all_curves)) for curves in self.all_curves]
+        return all(finished)

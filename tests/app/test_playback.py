@@ -1,0 +1,140 @@
+import math
+import time
+from threading import Event
+
+import numpy as np
+import pytest
+
+from tdsim import Simulation, TdsimError
+from tdsim.app.goal import Goal
+from tdsim.app.playback import Playback
+from tdsim.engine.breakpoints import Breakpoint
+
+
+def sim(agent="q-learning", level="first-steps", **settings):
+    return Simulation(level, agent, compiled=False, **settings)
+
+
+def frame(playback):
+    news = playback.settle()
+    with playback.reading():
+        return news
+
+
+def rest(playback):
+    """Run frames until the playback has nothing left to do."""
+    deadline = time.monotonic() + 30
+    while True:
+        frame(playback)
+        if playback.idle and not playback.playing:
+            return frame(playback)
+        assert time.monotonic() < deadline
+
+
+def test_step_and_back_walk_through_each_planned_update():
+    playback, seen = Playback([sim("dyna-q", planning_steps=2)]), []
+    for move in [playback.step] * 5 + [playback.back] * 6:
+        move()
+        rest(playback)
+        seen.append((playback.moment.steps, playback.moment.update))
+    forward = [(1, 0), (1, 1), (1, 2), (2, 0), (2, 1)]
+    assert seen == [*forward, *reversed(forward[:-1]), (0, None), (0, None)]
+
+
+def test_a_whole_move_finishes_the_one_begun():
+    playback = Playback([sim("dyna-q", planning_steps=2)])
+    playback.step()
+    playback.step(whole=True)
+    rest(playback)
+    assert (playback.moment.steps, playback.moment.update) == (1, 2)
+
+
+def test_playing_in_slices_is_a_straight_run():
+    playback, straight = Playback([sim("sarsa-lambda")]), sim("sarsa-lambda")
+    playback.run_until(Goal(step=700))
+    rest(playback)
+    straight.run(700)
+    assert np.array_equal(playback.sim.q, straight.q)
+
+
+def test_a_slow_speed_never_runs_ahead_of_the_clock():
+    playback, began = Playback([sim()]), time.perf_counter()
+    playback.speed = 100
+    playback.play()
+    while playback.moment.steps < 10:
+        frame(playback)
+    assert playback.moment.steps <= 1 + 100 * (time.perf_counter() - began)
+
+
+def test_several_runs_keep_to_one_clock():
+    playback = Playback([sim(), sim("sarsa"), sim("dyna-q")])
+    playback.run_until(Goal(episode=2))
+    rest(playback)
+    assert playback.sim.last_step.terminated
+    assert playback.sim.episodes == 2
+    assert len({each.steps for each in playback.sims}) == 1
+    playback.seek(7)
+    playback.drive("up")
+    rest(playback)
+    assert [(each.steps, each.frontier, each.last_step.action) for each in playback.sims] == [(8, 8, 0)] * 3
+
+
+def test_an_episode_gone_by_is_gone_back_to_and_the_future_kept():
+    run = sim()
+    run.run(episodes=3)
+    playback, frontier, first = Playback([run]), run.steps, run.lengths[0]
+    playback.run_until(Goal(episode=1))
+    rest(playback)
+    assert (playback.moment.steps, playback.moment.frontier) == (first, frontier)
+
+
+def test_a_breakpoint_shows_the_very_update_that_met_it():
+    playback = Playback([sim("mc-control", ["S..G"], alpha=0.5)])
+    playback.run_until(Goal(Breakpoint(value=(2, 1))))
+    rest(playback)
+    update = playback.moment.step.updates[playback.moment.update]
+    assert (update.state, update.action, update.new) == (2, 1, 0.5)
+    assert playback.notes[0].endswith("A value of (0,2) changed.")
+
+
+def test_a_busy_worker_holds_up_commands_but_not_frames():
+    playback, gate = Playback([sim()]), Event()
+    playback.do(gate.wait)
+    for step in (3, 9, 5):
+        playback.seek(step)
+    for _ in range(3):
+        assert playback.settle()
+        with playback.reading() as free:
+            assert not free
+    gate.set()
+    rest(playback)
+    assert playback.moment.steps == playback.moment.frontier == 5  # the first two seeks were never made
+
+
+def test_an_error_is_raised_once_and_later_commands_still_run():
+    playback = Playback([sim()])
+    playback.do(lambda: playback.sim.set(alpha=7))
+    playback.step()
+    with pytest.raises(TdsimError, match="alpha"):
+        rest(playback)
+    rest(playback)
+    assert playback.moment.steps == 1
+
+
+def test_episodes_are_refused_where_there_are_none():
+    playback = Playback([sim(level="gridworld-5x5"), sim(level="gridworld-5x5")])
+    playback.finish_episode()
+    with pytest.raises(TdsimError, match="no terminal"):
+        rest(playback)
+    assert not playback.playing
+
+
+def test_divergence_pauses_and_going_back_recovers():
+    playback = Playback([sim("td-lambda", "random-walk-19", alpha=1, lam=1, trace="accumulating")])
+    playback.speed = math.inf
+    playback.play()
+    rest(playback)
+    assert playback.moment.divergence.startswith(f"Diverged at step {playback.moment.steps:,}")
+    playback.back(whole=True)
+    rest(playback)
+    assert playback.moment.divergence is None
