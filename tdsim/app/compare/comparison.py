@@ -1,0 +1,279 @@
+"""What the user is doing in the Compare tab: a few runs on one clock, and their averages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from tdsim.app.chart import Chart, Line
+from tdsim.app.compare.average import Average, Question
+from tdsim.app.compare.charts import mean_line
+from tdsim.app.compare.line_up import MOST, Entrant, LineUp, distinctive, names_of, needs_leader, start
+from tdsim.app.curves import LARGE_LEVEL
+from tdsim.app.overlays import View
+from tdsim.app.palette import Colour, Theme
+from tdsim.app.study import Study
+from tdsim.app.watch import kept_settings
+from tdsim.core.errors import SettingError
+from tdsim.core.settings import SPECS
+from tdsim.engine.setup import AgentLike, choose_agent, revised
+from tdsim.engine.simulation import Simulation
+from tdsim.lab.sweeps import MOST_EPISODES
+from tdsim.world.level import Level
+
+METRIC_OF = {"return": "return", "steps": "steps", "total": "reward", "error": "rms"}  # by kind of chart
+MOST_RUNS = 1_000_000
+
+
+def whole_number(name: str, text: object, most: int) -> int:
+    """A count as the user typed it."""
+    digits = str(text).replace(",", "").strip()
+    if not (digits.isdecimal() and len(digits) < 20 and 1 <= int(digits) <= most):
+        raise SettingError(f"{name} must be a whole number from 1 to {most:,}, not {text}.")
+    return int(digits)
+
+
+class Comparison(Study):
+    """Changing who is compared starts them all afresh, since they share a clock."""
+
+    def __init__(self, line_up: LineUp) -> None:
+        super().__init__(start(line_up.level, line_up.entrants, line_up.shared))
+        self._labels = [entrant.label for entrant in line_up.entrants]
+        self._replaced: tuple[list[Simulation], list[str]] | None = None
+        self._averages = [Average() for _ in range(MOST)]
+        self.last_chart = "", Chart()  # its kind, and what was drawn
+        self._adopt(line_up)
+
+    def _adopt(self, line_up: LineUp) -> None:
+        self.difference, self.chart, self.playback.speed = line_up.difference, line_up.chart, line_up.speed
+        self.view.layers = View().layers | set(line_up.layers)
+        self.averaging, self.runs = line_up.runs > 0, line_up.runs or 100
+        self.lengths = {"episodes": 200, "steps": 3000}  # of each averaged run, in whichever unit suits
+        if line_up.length:
+            self.lengths[self.unit] = line_up.length
+
+    @property
+    def sims(self) -> list[Simulation]:
+        return self.playback.sims
+
+    @property
+    def shared(self) -> bool:
+        return self.sims[-1].leader is not None
+
+    def names(self) -> list[str]:
+        """Call it while the runs may be read."""
+        return names_of(self.sims, self._labels)
+
+    # Who is compared
+
+    def load(self, line_up: LineUp) -> None:
+        """Put another comparison in place of this one, and play it."""
+
+        def load() -> None:
+            self._restart(line_up.entrants, line_up.level, line_up.shared, focus=0)
+            self._adopt(line_up)
+            self.playback.play()
+
+        self.playback.do(load)
+
+    def reset(self) -> None:
+        self.playback.do(lambda: self._restart(self._entrants()))
+
+    def undo(self) -> None:
+        """Bring back the runs that the last fresh start put aside."""
+
+        def swap() -> None:
+            if self._replaced:
+                self._replace(*self._replaced, focus=0)
+            else:
+                self.playback.notes.append("There is no earlier comparison to bring back.")
+
+        self.playback.halt_for(swap)
+
+    def open_level(self, make: Callable[[], Level]) -> None:
+        """The same agents on another level, with its settings where theirs were alike and unchanged."""
+
+        self.playback.do(lambda: self._restart(self.portable_entrants(), make()))
+
+    def share(self, shared: bool) -> None:
+        def switch() -> None:
+            self._restart(self._entrants(), shared=shared)
+            self.difference = shared
+
+        self.playback.do(switch)
+
+    def add(self, agent: AgentLike) -> None:
+        """It starts with the settings of the one in focus."""
+        self.playback.do(
+            lambda: self._restart([*self._entrants(), self._like_focus(agent)], focus=len(self.sims))
+        )
+
+    def remove(self, index: int) -> None:
+        self.playback.do(
+            lambda: self._restart([e for k, e in enumerate(self._entrants()) if k != index], focus=0)
+        )
+
+    def put_first(self, index: int) -> None:
+        """The first makes the moves when they are shared, and differences are taken from it."""
+
+        def move() -> None:
+            entrants = self._entrants()
+            self._restart([*entrants[index : index + 1], *entrants[:index], *entrants[index + 1 :]], focus=0)
+
+        self.playback.do(move)
+
+    def focus_on(self, index: int) -> None:
+        """Choose whose settings are shown, whose updates are stepped through and whom breakpoints watch."""
+
+        def focus() -> None:
+            if index != self.playback.focus and index < len(self.sims):
+                self.playback.focus, self.playback.update = index, None
+
+        self.playback.do(focus)
+
+    def choose_agent(self, agent: AgentLike) -> None:
+        def choose() -> None:
+            entrants = self._entrants()
+            entrants[self.playback.focus] = self._like_focus(agent)
+            self._restart(entrants)
+
+        self.playback.do(choose)
+
+    def change(self, name: str, value: Any) -> None:
+        """Change a setting of the agent in focus. The seed is everyone's, as is a shared run's step limit."""
+        self.playback.do(partial(self._change, name, value), name)
+
+    def _change(self, name: str, value: Any) -> None:
+        sim, focus = self.sim, self.playback.focus
+        if not SPECS[name].restarts:
+            (sim.leader if sim.leader and name == "max_steps" else sim).set(**{name: value})
+            self._labels[focus] = ""
+        elif revised(sim.settings, sim.level, sim.agent, {name: value}) != sim.settings:
+            self._restart(
+                [
+                    Entrant(e.agent, {**e.settings, name: value}) if k == focus or name == "seed" else e
+                    for k, e in enumerate(self._entrants())
+                ]
+            )
+
+    def _entrants(self) -> list[Entrant]:
+        return [
+            Entrant(sim.agent, kept_settings(sim, sim.agent), label)
+            for sim, label in zip(self.sims, self._labels, strict=True)
+        ]
+
+    def portable_entrants(self) -> list[Entrant]:
+        """Each with the settings that the user changed, and those that set it apart from the others."""
+        return [
+            replace(entrant, settings={**entrant.settings, **distinctive(sim, self.sims)})
+            for entrant, sim in zip(self._entrants(), self.sims, strict=True)
+        ]
+
+    def _like_focus(self, agent: AgentLike) -> Entrant:
+        chosen = choose_agent(self.sim.level, agent)
+        return Entrant(chosen, kept_settings(self.sim, chosen))
+
+    def _restart(
+        self,
+        entrants: Sequence[Entrant],
+        level: Any = None,
+        shared: bool | None = None,
+        focus: int | None = None,
+    ) -> None:
+        sims = start(level or self.sim.level.at(0), entrants, self.shared if shared is None else shared)
+        self._replace(sims, [e.label for e in entrants], self.playback.focus if focus is None else focus)
+
+    def _replace(self, sims: list[Simulation], labels: list[str], focus: int) -> None:
+        if self.sim.frontier:
+            self._replaced = (self.sims, self._labels) if self.sim.level.cells.size <= LARGE_LEVEL else None
+        self._labels = labels
+        self._put(sims, focus)
+
+    # The chart
+
+    def kinds(self) -> Sequence[str]:
+        """Those that suit every run. With shared moves the error is first: nothing else differs."""
+        offered = [curves.kinds() for curves in self.all_curves]
+        kinds = [kind for kind in offered[0] if all(kind in each for each in offered)]
+        if self.averaging:
+            kinds = [kind for kind in kinds if kind in METRIC_OF]
+        return sorted(kinds, key=lambda kind: self.shared and kind != "error")
+
+    @property
+    def unit(self) -> str:
+        """What the length of an averaged run is counted in."""
+        episodes = all("return" in curves.kinds() for curves in self.all_curves)
+        return "steps" if not episodes or (self.chart == "total" and "total" in self.kinds()) else "episodes"
+
+    def set_runs(self, text: object) -> None:
+        self.runs = whole_number("The number of runs", text, MOST_RUNS)
+
+    def set_length(self, text: object) -> None:
+        most = MOST_EPISODES if self.unit == "episodes" else 10**12
+        self.lengths[self.unit] = whole_number(f"The number of {self.unit}", text, most)
+
+    def charted(self, kind: str, theme: Theme) -> Chart:
+        self.last_chart = kind, self._chart(kind, theme)
+        return self.last_chart[1]
+
+    def _chart(self, kind: str, theme: Theme) -> Chart:
+        names, colours = self.names(), list(theme.series)
+        if self.shared and kind != "error":
+            names, colours = ["all, on the same moves"], [theme.text]
+        if self.averaging:
+            return self._averaged(kind, self.all_curves[0].chart(kind, theme.text, theme), names, colours)
+        self._stop_averages(0)
+        charts = [self.all_curves[k].chart(kind, colours[k], theme) for k in range(len(names))]
+        lines = [
+            line._replace(label=name)
+            for chart, name in zip(charts, names, strict=True)
+            for line in chart.lines
+            if not line.faint
+        ]
+        smoothed = kind in ("return", "steps", "reward")
+        guides = {guide.label: guide for chart in charts for guide in chart.guides}
+        return replace(
+            charts[0], lines=lines, guides=list(guides.values()), caption="running means" * smoothed
+        )
+
+    def _averaged(self, kind: str, single: Chart, names: list[str], colours: list[Colour]) -> Chart:
+        unit, lines, counts, diverged = self.unit, list[Line](), [], 0
+        self._stop_averages(len(names))
+        for sim, average, name, colour in zip(self.sims, self._averages, names, colours, strict=False):
+            leader = (sim.leader.agent, sim.leader.settings) if sim.leader and needs_leader(sim) else None
+            learner = sim.agent, sim.settings
+            question = Question(
+                sim.level.at(0), METRIC_OF[kind], unit, self.lengths[unit], self.runs, learner, leader
+            )
+            answer = average.get(question)
+            counts.append(answer.result.runs if answer and answer.question == question else 0)
+            if answer:
+                lines.append(mean_line(answer.marks, answer.result, colour, name))
+                diverged += answer.result.diverged
+        working = any(average.busy for average in self._averages)
+        caption = f"mean of {self.runs:,} runs, 95% bands"
+        if min(counts) < self.runs:
+            caption = f"{'averaging:' if working else 'only'} {min(counts):,} of {self.runs:,} runs"
+        if diverged:
+            caption = f"{diverged:,} diverged runs left out · {caption}"
+        return replace(
+            single,
+            lines=lines,
+            x_name=unit[:-1],
+            x_range=(0, self.lengths[unit]),
+            caption=caption,
+            note="Every run diverged. Try a smaller step size α." if diverged else "Averaging…" * working,
+        )
+
+    def poll(self) -> bool:
+        """Call each frame. Returns whether the averages may have news."""
+        news = [average.poll() for average in self._averages]
+        return any(news)
+
+    def close(self) -> None:
+        self._stop_averages(0)
+        self.playback.close()
+
+    def _stop_averages(self, first: int) -> None:
+        for average in self._averages[first:]:
+            average.stop()

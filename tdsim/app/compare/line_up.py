@@ -1,0 +1,110 @@
+"""Who is compared, as plain data, and what there is to say about the runs made from it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tdsim.core.errors import SettingError
+from tdsim.engine.setup import AgentLike
+from tdsim.engine.simulation import Simulation
+from tdsim.engine.truth import limit_of
+from tdsim.lab.grid import describe
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+
+FEWEST, MOST = 2, 4  # agents
+
+
+@dataclass(frozen=True)
+class Entrant:
+    agent: AgentLike
+    settings: Mapping[str, Any] = field(default_factory=dict)  # over those that the level opens with
+    label: str = ""  # by default, its title and the settings that set it apart
+
+
+@dataclass(frozen=True)
+class LineUp:
+    level: Level | str | os.PathLike[str]
+    entrants: Sequence[Entrant]
+    shared: bool = False  # the first makes the moves, and all learn from them
+    difference: bool = False  # show the others' values less the first's
+    runs: int = 0  # to average over; 0 charts the runs on show
+    length: int | None = None  # of each of those runs: in episodes, or steps where the chart is over steps
+    chart: str = ""
+    speed: float = 40
+    layers: Sequence[str] = ()  # overlays to switch on, besides the usual ones
+
+
+def start(
+    level: Level | str | os.PathLike[str], entrants: Sequence[Entrant], shared: bool
+) -> list[Simulation]:
+    """A new run for each. They take the first one's seed, unless they are given their own."""
+    if not FEWEST <= len(entrants) <= MOST:
+        raise SettingError(f"A comparison has {FEWEST} to {MOST} agents, not {len(entrants)}.")
+    level = load_level(level)
+    first = Simulation(level, entrants[0].agent, **entrants[0].settings)
+    leader, seed = first if shared else None, {"seed": first.settings.seed}
+    return [
+        first,
+        *(Simulation(level, e.agent, leader=leader, **{**seed, **e.settings}) for e in entrants[1:]),
+    ]
+
+
+def distinctive(sim: Simulation, sims: Sequence[Simulation]) -> dict[str, Any]:
+    """The settings of a run that another of `sims` uses too, with a different value."""
+    mine = sim.settings
+    differing = {
+        name
+        for other in sims
+        for name in other.agent.shown(other.settings)
+        if getattr(other.settings, name) != getattr(mine, name)
+    }
+    return {name: getattr(mine, name) for name in sim.agent.shown(mine) if name in differing}
+
+
+def names_of(sims: Sequence[Simulation], labels: Sequence[str]) -> list[str]:
+    """A different name for each run."""
+    names = [
+        label or ", ".join(filter(None, (sim.agent.title, describe(distinctive(sim, sims)))))
+        for sim, label in zip(sims, labels, strict=True)
+    ]
+    return [f"{name} ({k})" if names.count(name) > 1 else name for k, name in enumerate(names, 1)]
+
+
+def needs_leader(sim: Simulation) -> bool:
+    """Whether it is fed moves other than those that it would make for itself from the same seed."""
+    if not sim.leader:
+        return False
+    pair = sim, sim.leader
+    if any(each.agent.limit != "policy" or each.agent.host for each in pair):
+        return True
+    fixed = [limit_of(each.agent, each.settings) for each in pair]
+    return fixed[0] != fixed[1] or (
+        fixed[0][0] != "random" and sim.settings.gamma != sim.leader.settings.gamma
+    )
+
+
+def off_policy_notice(sims: Sequence[Simulation], names: Sequence[str]) -> str:
+    """What to tell the user if an agent that relies on making its own moves is fed another's."""
+    fed = [(sim, name) for sim, name in zip(sims, names, strict=True) if needs_leader(sim)]
+    misled = [name for sim, name in fed if _on_policy(sim)]
+    if len(misled) == 1:
+        return (
+            f"{misled[0]} is on-policy, but is fed the moves of {names[0]}:"
+            " it learns the values of that behaviour, not of its own."
+        )
+    if misled:
+        return (
+            f"{' and '.join(misled)} are on-policy, but are fed the moves of {names[0]}:"
+            " they learn the values of that behaviour, not of their own."
+        )
+    if own := [name for sim, name in fed if sim.agent.host]:
+        return f"The moves of {names[0]} are fed to {' and '.join(own)}, which only suits an off-policy rule."
+    return ""
+
+
+def _on_policy(sim: Simulation) -> bool:
+    # A target that takes the expectation over next actions does not mind who chose them.
+    expects = sim.agent.accepts("target_epsilon") or sim.settings.sigma == 0
+    return sim.agent.limit == "policy" or (sim.agent.limit == "behaviour" and not expects)

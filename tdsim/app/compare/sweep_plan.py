@@ -1,0 +1,190 @@
+"""A sweep as the window sets it up, runs it and shows it."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tdsim.agents.agent import Agent
+from tdsim.app.compare.comparison import METRIC_OF, MOST_RUNS, Comparison, whole_number
+from tdsim.app.jobs import Job, Latest
+from tdsim.core.errors import SettingError
+from tdsim.core.settings import SPECS
+from tdsim.engine.setup import AgentLike, choose_agent
+from tdsim.lab import panels, views
+from tdsim.lab.grid import combinations, shown
+from tdsim.lab.metrics import METRICS
+from tdsim.lab.sweeps import Sweep
+from tdsim.lab.tally import Result
+
+_MOST_RANKED = 100
+_SUGGESTED = {
+    "alpha": "0.1:1:0.1",
+    "gamma": "0.9, 0.95, 0.99",
+    "epsilon": "0.01, 0.1, 0.3",
+    "lam": "0, 0.4, 0.8, 0.9, 1",
+    "n": "1, 2, 4, 8, 16",
+    "sigma": "0:1:0.25",
+    "planning_steps": "0, 5, 50",
+}
+
+
+class Findings(NamedTuple):
+    """What a sweep had found at one moment."""
+
+    sweep: Sweep
+    panels: Sequence[panels.Chart | panels.Heatmap]
+    refusal: str  # why there are no panels
+    ranked: Sequence[Result]  # the best first
+    diverged: int
+
+
+class SweepPlan:
+    """Editing the plan leaves the last sweep's results alone, until it is run again."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.sweep: Sweep | None = None
+        self.kind = "setting"  # one of `views.KINDS`
+        self._job: Job | None = None
+        self._findings: Findings | None = None
+        self._looking: Latest[None] = Latest()
+        self._first_done: tuple[float, int] | None = None  # when runs began to finish, and how many had
+        self.copy(comparison)
+
+    def copy(self, comparison: Comparison) -> None:
+        """Take a comparison's level, agents and settings, and sweep the step size."""
+        entrants, self.level = comparison.portable_entrants(), comparison.sim.level.at(0)
+        self.agents = list(dict.fromkeys(sim.agent for sim in comparison.sims))
+        self.values = {"alpha": _SUGGESTED["alpha"]}  # each setting's, as typed
+        for name in SPECS:
+            found = [shown(entrant.settings[name]) for entrant in entrants if name in entrant.settings]
+            if found:
+                self.values.setdefault(name, ", ".join(dict.fromkeys(found)))
+        kinds = [kind for kind in comparison.kinds() if kind in METRIC_OF]
+        self.metric = METRIC_OF[comparison.chart if comparison.chart in kinds else kinds[0]]
+        self.runs, self.unit, self.lengths = comparison.runs, comparison.unit, dict(comparison.lengths)
+
+    # The plan
+
+    def settings(self) -> dict[str, str]:
+        """The values of those settings that one of the agents uses."""
+        return {name: text for name, text in self.values.items() if self._used(name)}
+
+    def spare_settings(self) -> list[str]:
+        return [name for name in SPECS if name not in self.values and self._used(name)]
+
+    def _used(self, name: str) -> bool:
+        return any(agent.accepts(name) for agent in self.agents)
+
+    def add_agent(self, agent: AgentLike) -> None:
+        chosen = choose_agent(self.level, agent)
+        self.agents = [*(other for other in self.agents if other.name != chosen.name), chosen]
+
+    def remove_agent(self, agent: Agent) -> None:
+        self.agents.remove(agent)
+
+    def add_setting(self, name: str) -> None:
+        spec = SPECS[name]
+        usual = getattr(combinations(self.level, self.agents)[0].settings, name)
+        self.values[name] = _SUGGESTED.get(name, ", ".join(spec.words) if spec.low is None else shown(usual))
+
+    def set_values(self, name: str, text: str) -> None:
+        combinations(self.level, self.agents, **{name: text})
+        self.values[name] = text
+
+    def set_metric(self, name: str) -> None:
+        self.metric = name
+        if METRICS[name].per_episode:
+            self.unit = "episodes"
+
+    def set_unit(self, unit: str) -> None:
+        self.unit = unit
+        if unit == "steps" and METRICS[self.metric].per_episode:
+            self.metric = "reward"
+
+    def set_runs(self, text: str) -> None:
+        self.runs = whole_number("The number of runs", text, MOST_RUNS)
+
+    def set_length(self, text: str) -> None:
+        self.lengths[self.unit] = whole_number(f"The number of {self.unit}", text, 10**12)
+
+    # The work
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(self) -> None:
+        """A plan that cannot run raises here, and the last results stay."""
+        chosen = combinations(self.level, self.agents, **self.settings())
+        sweep = Sweep(
+            self.level, chosen, runs=self.runs, metric=self.metric, **{self.unit: self.lengths[self.unit]}
+        )
+        self.cancel()
+        self.sweep, self._first_done = sweep, None
+        self._job = Job(lambda _: sweep.run(), lambda _: None)
+        self._job.begin()
+
+    def cancel(self) -> None:
+        """Stop soon, keeping the runs that have finished."""
+        if self.sweep:
+            self.sweep.cancel()
+
+    def poll(self) -> bool:
+        """Call each frame. Returns whether there may be news, and raises any error of the work."""
+        job, sweep = self._job, self.sweep
+        if sweep and sweep.done and not self._first_done:
+            self._first_done = time.monotonic(), sweep.done
+        if job and job.wait(0):
+            self._job = None
+            job.deliver()
+        return job is not None or self._looking.pending
+
+    def status(self) -> str:
+        if not (sweep := self.sweep):
+            return ""
+        count = f"{sweep.done:,} of {sweep.total:,} runs"
+        if sweep.finished:
+            return f"{sweep.total:,} runs done"
+        if not self.running:
+            return f"Stopped after {count}, which are kept"
+        # Timed from the first finished runs, so that compiling does not count.
+        if not self._first_done or sweep.done <= self._first_done[1]:
+            return f"{count} · starting…"
+        since, first = self._first_done
+        pace = (time.monotonic() - since) / (sweep.done - first)
+        return f"{count} · {_duration(pace * (sweep.total - sweep.done))} left"
+
+    # The results
+
+    def kinds(self) -> list[str]:
+        """Curves, then a plot against a setting if one was swept, and a heatmap if two were."""
+        return list(views.KINDS)[: 1 + len(self.sweep.swept)] if self.sweep else []
+
+    @property
+    def kind_shown(self) -> str:
+        kinds = self.kinds()
+        return self.kind if self.kind in kinds or not kinds else kinds[-1]
+
+    def findings(self) -> Findings | None:
+        """The latest. A large sweep's take a while to gather, so that is done in the background."""
+        if sweep := self.sweep:
+            kind = self.kind_shown
+            self._looking.get((sweep, sweep.done, self.running, kind), partial(self._gather, sweep, kind))
+        return self._findings
+
+    def _gather(self, sweep: Sweep, kind: str) -> None:
+        try:
+            found, refusal = views.KINDS[kind](sweep), ""
+        except SettingError as error:
+            found, refusal = [], str(error)
+        sign, begun = -1 if sweep.metric.more_is_better else 1, [each for each in sweep.results if each.runs]
+        ranked = sorted(begun, key=lambda each: (each.diverged / each.runs, sign * each.mean))
+        diverged = sum(each.diverged for each in begun)
+        self._findings = Findings(sweep, found, refusal, ranked[:_MOST_RANKED], diverged)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

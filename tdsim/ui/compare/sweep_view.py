@@ -1,0 +1,123 @@
+"""The sweep page: the plan, its progress, and what it found as a plot and a ranking."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pygame import Rect
+
+from tdsim.app import numbers
+from tdsim.app.compare.charts import MOST_LINES, sweep_chart
+from tdsim.app.compare.sweep_plan import Findings, SweepPlan
+from tdsim.app.palette import Colour
+from tdsim.lab import panels
+from tdsim.lab.views import score_title
+from tdsim.ui.canvas import GAP, ROW, SMALL, Canvas
+from tdsim.ui.chart import paint_chart
+from tdsim.ui.compare.heatmap import paint_heatmaps
+from tdsim.ui.compare.sweep_form import paint_plan
+from tdsim.ui.controls import button, card, chips, fitted_card, scrolling
+from tdsim.ui.keys import Actions
+
+_KINDS = {
+    "curves": ("Curves", "Each combination's mean learning curve."),
+    "setting": ("Against a setting", "The metric against the setting that has most values."),
+    "heatmap": ("Heatmap", "The metric over the two settings that have most values."),
+}
+_COLUMNS = {"mean": 72, "standard error": 110, "runs": 76, "diverged": 76}  # and their widths
+
+
+class SweepView:
+    def __init__(
+        self, plan: SweepPlan, header: Callable[[Canvas, Rect], None], copy: Callable[[], None]
+    ) -> None:
+        """`header` paints the top of the left panel, and `copy` fills the plan in from the comparison."""
+        self.plan, self._header, self._copy = plan, header, copy
+
+    def actions(self) -> Actions:
+        return {"run-sweep": self.plan.cancel if self.plan.running else self.plan.start}
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        rect = rect.copy()
+        self._paint_bar(ui, ui.bottom(rect, 64))
+        area = ui.inset(rect, GAP)
+        with fitted_card(ui, ui.left(area, 232, GAP), "Sweep", header=self._header) as inside:
+            paint_plan(ui, inside, self.plan)
+            ui.top(inside, 12)
+            tip = "Take the level, agents and settings that are side by side."
+            button(ui, ui.top(inside, 24), "Copy the comparison", self._copy, tip, quiet=True, size=12)
+        findings = self.plan.findings()
+        if not findings:
+            ui.text("Run the sweep to see its results.", card(ui, area), ui.theme.muted, anchor="center")
+            return
+        height = min(area.height / ui.scale * 0.27, 48 + 20 * len(findings.sweep.results))
+        _paint_ranking(ui, card(ui, ui.bottom(area, height, GAP)), findings)
+        self._paint_plot(ui, card(ui, area), findings)
+
+    def _paint_bar(self, ui: Canvas, bar: Rect) -> None:
+        plan, sweep = self.plan, self.plan.sweep
+        ui.surface.fill(ui.theme.panel, bar)
+        row = ui.inset(bar, 14, (64 - ROW - 2) / 2)
+        label = "Cancel" if plan.running else "Run sweep"
+        tip = "Stop, keeping the runs that have finished" if plan.running else "Run every combination"
+        button(ui, ui.left(row, 120, 6), label, "run-sweep", tip, primary=True)
+        button(ui, ui.left(row, 102, 24), "Save…", "export", "Save the plot, or the numbers as CSV")
+        if sweep:
+            ui.text(plan.status(), ui.top(row, 20, 6), ui.theme.muted, 12)
+            ui.box(rail := ui.top(row, 4), ui.theme.control)
+            ui.box(rail.move_to(width=round(rail.width * sweep.done / sweep.total)), ui.theme.accent)
+
+    def _paint_plot(self, ui: Canvas, area: Rect, findings: Findings) -> None:
+        plan, theme, sweep = self.plan, ui.theme, findings.sweep
+        header = ui.top(area, 22, 8)
+        chips(
+            ui,
+            header,
+            {kind: _KINDS[kind] for kind in plan.kinds()},
+            plan.kind_shown,
+            partial(setattr, plan, "kind"),
+        )
+        if findings.diverged:
+            words = f"× {findings.diverged:,} runs diverged, and are left out of the means"
+            ui.text(words, header, theme.error, 12, "midright")
+        panel = findings.panels[0] if findings.panels else None
+        if panel is None or not findings.ranked:
+            ui.text(findings.refusal or "No run has finished yet.", area, theme.muted, anchor="center")
+            return
+        measure = panel.y_label if isinstance(panel, panels.Chart) else panel.scale_label
+        ui.text(f"{measure}, on {sweep.level.name}", ui.top(area, 20, 4), bold=True)
+        if isinstance(panel, panels.Heatmap):
+            paint_heatmaps(ui, area, [each for each in findings.panels if isinstance(each, panels.Heatmap)])
+            return
+        chart = sweep_chart(panel, theme, by_setting=panel.x_label.lower() != sweep.unit)
+        key = [(line.label, line.colour) for line in chart.lines]
+        if len(panel.lines) > MOST_LINES:
+            key.insert(0, (f"The first {MOST_LINES} of {len(panel.lines):,}", theme.muted))
+        width = min(area.width / ui.scale / 3, max(ui.width(label, 12) for label, _ in key))
+        with scrolling(ui, ui.right(area, width + 2, 18), "sweep key") as column:
+            for label, colour in key:
+                ui.paragraph(label, column, colour, 12, gap=4)
+        if chart.x_marks:
+            ui.text(chart.x_name, ui.bottom(area, 16, 2), theme.muted, SMALL, "center")
+        paint_chart(ui, area, chart)
+
+
+def _paint_ranking(ui: Canvas, area: Rect, findings: Findings) -> None:
+    sweep, theme = findings.sweep, ui.theme
+
+    def paint_row(row: Rect, colour: Colour, label: str, *cells: str) -> None:
+        if row.colliderect(ui.surface.get_clip()):
+            for cell, width in zip(cells, _COLUMNS.values(), strict=True):
+                ui.text(cell, ui.left(row, width), colour, 12, "midright")
+            ui.left(row, 28)
+            ui.text(label, row, colour, 12)
+
+    some = (
+        f"the best {len(findings.ranked)}" if len(findings.ranked) < len(sweep.results) else "the best first"
+    )
+    paint_row(ui.top(area, 20, 4), theme.muted, f"{score_title(sweep)}: {some}", *_COLUMNS)
+    with scrolling(ui, area, "sweep ranking") as rows:
+        for result in findings.ranked:
+            figures = numbers.general(result.mean, 5), numbers.general(result.stderr, 2)
+            counts = f"{result.runs:,}", f"{result.diverged:,}"
+            colour = theme.error if result.diverged else theme.text
+            paint_row(ui.top(rows, 20), colour, sweep.label(result), *figures, *counts)

@@ -1,0 +1,140 @@
+"""The Compare tab: agents side by side, and a page for sweeps."""
+
+from functools import cached_property, partial
+from pathlib import Path
+
+from pygame import Rect
+
+from tdsim.app.compare.comparison import METRIC_OF, Comparison
+from tdsim.app.compare.examples import EXAMPLES
+from tdsim.app.compare.sweep_plan import SweepPlan
+from tdsim.app.curves import KINDS
+from tdsim.app.recent import remember
+from tdsim.engine.own.code import split_name
+from tdsim.engine.scenario import is_scenario
+from tdsim.lab.metrics import METRICS
+from tdsim.ui.browser import LevelBrowser
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.compare.saving import ask_to_save, chart_files, sweep_files
+from tdsim.ui.compare.sweep_view import SweepView
+from tdsim.ui.compare.view import CompareView
+from tdsim.ui.controls import chips
+from tdsim.ui.dialogs import Dialog
+from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.keys import Actions, tip_of
+from tdsim.ui.menus import opener
+from tdsim.ui.shell import Shell
+from tdsim.ui.tab import Tab
+from tdsim.world.level import Level
+from tdsim.world.loading import load_level
+
+_ROOM_FOR_INSPECTOR = 1300  # units
+_PAGES = {
+    "agents": ("Side by side", tip_of("sweep-page", "Watch a few agents learn together")),
+    "sweep": ("Sweep", tip_of("sweep-page", "Average many runs of many settings")),
+}
+
+
+class CompareTab(Tab):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.page = "agents"
+        self.comparison = Comparison(EXAMPLES[0].line_up)
+        narrow = shell.ui.surface.width < shell.ui.px(_ROOM_FOR_INSPECTOR)
+        self.view = CompareView(shell, self.comparison, {"right"} if narrow else set())
+        self.view.paint_header = self._paint_pages
+        self.comparison.playback.play()
+
+    @cached_property
+    def sweeps(self) -> SweepView:
+        """It begins by sweeping the step size of the agents that are side by side."""
+        plan = SweepPlan(self.comparison)
+        with self.shell.guard():
+            plan.start()
+        return SweepView(plan, self._paint_pages, partial(plan.copy, self.comparison))
+
+    def actions(self) -> Actions:
+        common = {"open": self._ask_open, "sweep-page": partial(self._turn_to, "sweep")}
+        if self.page == "agents":
+            return {**self.view.actions(), **common, "export": self._ask_export}
+        back = partial(self._turn_to, "agents")
+        return {**self.sweeps.actions(), **common, "sweep-page": back, "export": self._ask_save_sweep}
+
+    def update(self) -> bool:
+        return self.view.update() if self.page == "agents" else self.sweeps.plan.poll()
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        (self.view if self.page == "agents" else self.sweeps).paint(ui, rect)
+
+    def paint_title(self, ui: Canvas, rect: Rect) -> None:
+        level = self._level
+        browser = partial(LevelBrowser, self.open, {"Open a file…": self._ask_open}, level.path)
+        tip = level.description[:400] or "Choose a level"
+        opener(ui, rect, "Level", level.name, lambda: self.shell.ask(browser()), tip)
+
+    def open(self, path: Path) -> bool:
+        """A level takes the place of this one, and a user's agent joins the others."""
+
+        def read() -> Level:
+            level = load_level(path)
+            remember(path)
+            return level
+
+        if is_scenario(path):
+            return False
+        if split_name(str(path)):
+            (self.comparison.add if self.page == "agents" else self.sweeps.plan.add_agent)(path)
+        elif self.page == "agents":
+            self.comparison.open_level(read)
+        else:
+            self.sweeps.plan.level = read()
+        return True
+
+    def close(self) -> None:
+        self.comparison.close()
+        if "sweeps" in vars(self):
+            self.sweeps.plan.cancel()
+
+    @property
+    def _level(self) -> Level:
+        return self.comparison.sim.level if self.page == "agents" else self.sweeps.plan.level
+
+    def _turn_to(self, page: str) -> None:
+        self.page = page
+
+    def _paint_pages(self, ui: Canvas, row: Rect) -> None:
+        chips(ui, ui.inset(row, 0, -2).move(0, -ui.px(1)), _PAGES, self.page, self._turn_to)
+
+    def _ask_open(self) -> None:
+        def choose(path: Path) -> None:
+            if not self.open(path):
+                self.shell.switch("Watch")
+                self.shell.front.open(path)
+
+        self.shell.ask(FileDialog("Open a level, or your own agent", choose))
+
+    def _ask_export(self) -> None:
+        from tdsim.ui.export.dialog import ExportDialog
+
+        shell, comparison, title = self.shell, self.comparison, self._level.name
+        choices = {
+            "Grid or window…": lambda: shell.ask(
+                ExportDialog(shell, comparison.playback, comparison.view, self.view.grid.camera)
+            )
+        }
+        kind, chart = comparison.last_chart
+        if comparison.chart != "cell" and any(len(line.x) for line in chart.lines):
+            y_name = METRICS[METRIC_OF[kind]].title if kind in METRIC_OF else KINDS[kind].label
+            choices["Chart…"] = partial(ask_to_save, shell, title, chart_files(chart, title, y_name))
+        text = (
+            f"The grid of {comparison.sim.agent.title} as a picture, a film or a table;"
+            " the whole window with every grid; or the chart as a plot or as CSV."
+        )
+        shell.ask(Dialog("Export", text, choices))
+
+    def _ask_save_sweep(self) -> None:
+        plan = self.sweeps.plan
+        if plan.sweep and plan.sweep.done:
+            ask_to_save(self.shell, plan.sweep.level.name, sweep_files(plan.sweep, plan.kind_shown))
+        else:
+            self.shell.say("There is nothing to save until a run has finished.")

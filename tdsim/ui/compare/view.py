@@ -1,0 +1,184 @@
+"""A comparison on screen, in any rectangle: its agents' grids, on one colour scale, and Watch's panels."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from pygame import Rect
+
+from tdsim.app import numbers
+from tdsim.app.cell_report import cell_report
+from tdsim.app.compare.comparison import Comparison
+from tdsim.app.compare.line_up import MOST, off_policy_notice
+from tdsim.app.grid.scene import LIVE_CELLS, Scene
+from tdsim.app.grid.terrain import wind_room
+from tdsim.app.subject import Subject
+from tdsim.ui import legend
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.compare.agents_panel import paint_line_up
+from tdsim.ui.compare.grids import HEADING, Heading, arrange, paint_heading, paint_shared_legend
+from tdsim.ui.controls import fitted_card, heading
+from tdsim.ui.desk import Desk
+from tdsim.ui.grid_view import GridView, look_together
+from tdsim.ui.keys import Actions
+from tdsim.ui.overlay_panel import paint_overlays, steer_grid
+from tdsim.ui.settings_panel import paint_settings
+from tdsim.ui.shell import Shell
+
+
+class Tile(NamedTuple):
+    agent: int
+    difference: bool  # whether it shows that agent's values less the first's
+
+
+class CompareView(Desk):
+    """`grid` is the one that the mouse last steered. The others follow its zoom and share its scales."""
+
+    def __init__(self, shell: Shell, comparison: Comparison, folded: set[str]) -> None:
+        super().__init__(shell, comparison, folded)
+        self.comparison, self._shell = comparison, shell
+        self.grids = [GridView(legend=False) for _ in range(MOST)]
+        self.grid = self.grids[0]
+        for grid in self.grids:
+            grid.scales = self.grid.scales
+        self.paint_header: Callable[[Canvas, Rect], None] | None = None  # in place of the left panel's title
+        self.headings: list[Heading] = []
+        self.notice = ""
+        self._names: list[str] = []
+        self._scenes: list[Scene] = []
+        self._hovered: GridView | None = None
+        self._room = self._notice_place = Rect()
+
+    def actions(self) -> Actions:
+        comparison = self.comparison
+        return {
+            **super().actions(),
+            "reset": comparison.reset,
+            "undo": comparison.undo,
+            "redo": comparison.undo,
+            **{f"focus-{k + 1}": partial(comparison.focus_on, k) for k in range(len(comparison.sims))},
+            "share": lambda: comparison.share(not comparison.shared),
+            "difference": lambda: setattr(comparison, "difference", not comparison.difference),
+            "average": lambda: setattr(comparison, "averaging", not comparison.averaging),
+        }
+
+    def update(self) -> bool:
+        return super().update() | self.comparison.poll()
+
+    def _tiles(self) -> list[Tile]:
+        """Two agents' difference has a grid of its own. With more, differences take the others' places."""
+        count, difference = len(self.comparison.sims), self.comparison.difference
+        if difference and count == 2:
+            return [Tile(0, False), Tile(1, False), Tile(1, True)]
+        return [Tile(k, difference and k > 0) for k in range(count)]
+
+    def _place(self, ui: Canvas, rect: Rect) -> None:
+        self._room = rect
+
+    def _look_at_grids(self, ui: Canvas, inspected: bool) -> list[Subject]:
+        comparison, theme, tiles = self.comparison, ui.theme, self._tiles()
+        grids, focus = self.grids[: len(tiles)], comparison.playback.focus
+        pointed = self._pointed_at(ui, self._hovered) if self._hovered else None
+        runs = [self._subject(k, pointed) for k in range(len(comparison.sims))]
+        subjects = [runs[k].minus(runs[0]) if difference else runs[k] for k, difference in tiles]
+        self._names = comparison.names()
+        self.notice = off_policy_notice(comparison.sims, self._names)
+        self.headings = [self._heading(*pair) for pair in zip(tiles, subjects, strict=True)]
+        self._arrange(ui, grids, runs)
+        lit = [self._highlights(run, pointed, theme, inspected and k == focus) for k, run in enumerate(runs)]
+        self._scenes = look_together(grids, subjects, comparison.view, theme, [lit[k] for k, _ in tiles])
+        self._report = None
+        if pointed is not None and self._hovered in grids:
+            index = grids.index(self._hovered)
+            title, rows = cell_report(subjects[index], pointed, theme)
+            self._report = f"{self.headings[index].name}  {title}", rows
+        return runs
+
+    def _arrange(self, ui: Canvas, grids: list[GridView], runs: list[Subject]) -> None:
+        area, level = self._room.copy(), runs[0].level
+        if self.notice:
+            self._notice_place = ui.top(area, ui.height(self.notice, area.width, 12), 4)
+        ui.bottom(area, legend.HEIGHT)
+        headroom = (
+            max(map(self.comparison.view.headroom_for, runs)) / 2
+        )  # they can do with less than they ask
+        cells = level.shape[0] + wind_room(level) + headroom, level.shape[1]
+        for grid, place in zip(grids, arrange(ui, area, len(grids), cells), strict=True):
+            ui.top(place, HEADING)
+            grid.place(place, ui.scale)
+        for grid in self.grids:
+            if grid is not self.grid and self.grid.camera.fitted:
+                grid.camera.fit()
+            elif grid is not self.grid:
+                grid.camera.imitate(self.grid.camera)
+
+    def _heading(self, tile: Tile, subject: Subject) -> Heading:
+        sim, names, cells = self.comparison.sims[tile.agent], self._names, subject.level.cells.size
+        name = f"{names[tile.agent]} − {names[0]}" if tile.difference else names[tile.agent]
+        if sim.divergence:
+            return Heading(tile.agent, name, f"diverged at step {sim.steps:,}", alarming=True)
+        if tile.difference:
+            read = subject.q_of or subject.v_of
+            if not read or cells > LIVE_CELLS:
+                return Heading(tile.agent, name, "")
+            largest = np.abs(read(np.flatnonzero(subject.level.outcomes.live))).max()
+            return Heading(tile.agent, name, f"largest gap {numbers.general(float(largest), 2)}")
+        if self.comparison.shared:
+            return Heading(tile.agent, name, "learns from them" if sim.leader else "makes the moves")
+        period = subject.step.episode if subject.step else sim.episodes + 1
+        return Heading(tile.agent, name, f"{'sweep' if sim.agent.sweeps else 'episode'} {period:,}")
+
+    def _paint_grids(self, ui: Canvas) -> None:
+        comparison, self._hovered, covered = self.comparison, None, []
+        for number, (grid, scene, title) in enumerate(
+            zip(self.grids, self._scenes, self.headings, strict=False), 1
+        ):
+            with ui.clipped(grid.rect):
+                grid.draw(ui.surface, scene)
+            camera = scene.camera
+            above = round(camera.above * camera.cell)
+            size = camera.shape[1] * camera.cell, (camera.shape[0] + camera.below) * camera.cell + above
+            covered.append(Rect((camera.x, camera.y - above), size).clip(grid.rect))
+            row = _widened(covered[-1], grid.rect, ui.px(340)).move(0, -ui.px(HEADING))
+            row = ui.top(row, HEADING)
+            paint_heading(
+                ui, row, title, ui.theme.series[title.agent], title.agent == comparison.playback.focus
+            )
+            ui.region(
+                f"Heading {number}",
+                row,
+                f"{title.name}\nClick to inspect it and see its settings  ({title.agent + 1})",
+                click=partial(comparison.focus_on, title.agent),
+            )
+            if steer_grid(ui, grid, partial(self._pick, title.agent), f"Grid {number}"):
+                self.grid = self._hovered = grid
+        if covered:
+            whole = _widened(covered[0].unionall(covered), self._room, ui.px(640))
+            paint_shared_legend(ui, whole.move(0, whole.height), self._scenes)
+        ui.paragraph(self.notice, self._notice_place.copy(), ui.theme.trace, 12)
+
+    def _pick(self, agent: int, state: int | None) -> None:
+        """A click on another agent's grid moves the focus there. On the one in focus, it watches a cell."""
+        if agent == self.comparison.playback.focus:
+            self.comparison.watch_cell(state)
+        else:
+            self.comparison.focus_on(agent)
+
+    def _paint_left(self, ui: Canvas, column: Rect) -> None:
+        comparison, sim = self.comparison, self.comparison.sim
+        with fitted_card(ui, column, "Agents", column.height * 0.64, self.paint_header) as area:
+            paint_line_up(ui, area, self._shell, comparison, self._names)
+        with fitted_card(ui, column, "Settings", header=self._paint_settings_title) as area:
+            paint_settings(ui, area, sim.agent, sim.settings, comparison.change)
+            ui.top(area, 12)
+            heading(ui, area, "Overlays")
+            paint_overlays(ui, area, comparison.view, self._suited)
+
+    def _paint_settings_title(self, ui: Canvas, row: Rect) -> None:
+        playback = self.comparison.playback
+        ui.text(playback.sim.agent.title, row, ui.theme.series[playback.focus], bold=True)
+
+
+def _widened(rect: Rect, within: Rect, least: int) -> Rect:
+    return rect.move_to(width=min(within.width, max(rect.width, least))).clamp(within)
