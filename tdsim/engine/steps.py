@@ -15,6 +15,8 @@ from tdsim.engine.probe import WAIT
 from tdsim.engine.recorder import MOST_UPDATES, Recorder
 from tdsim.engine.run import Run
 
+_ROLES = tuple(Role)  # indexing is ten times quicker than Role()
+
 
 class Term(NamedTuple):
     """A part of a target, which is the sum of weight × value over its terms. See `Role`."""
@@ -59,7 +61,7 @@ class _Rows(NamedTuple):
         role, weight, value, state, action, depth, p, branch = row
         if self.columns == 1 and not self.sweeps and role != Role.REWARD:
             action = NOTHING
-        return Term(Role(role), weight, value, _some(state), _some(action), depth, p, _some(branch))
+        return Term(_ROLES[role], weight, value, _some(state), _some(action), depth, p, _some(branch))
 
     def change(self, index: int, *numbers: float) -> Change:
         feature, action = divmod(index, self.columns)

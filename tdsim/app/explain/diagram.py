@@ -1,5 +1,6 @@
-"""The backup diagram of an update, as a tree of nodes in columns and rows. It runs from left to right."""
+"""The backup diagram of an update, as a tree of nodes in columns and rows."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -13,7 +14,7 @@ from tdsim.engine.steps import Term
 
 Kind = Literal["state", "action", "terminal", "gap"]
 
-_MOVES, _TREE_MOVES = 4, 2  # drawn of a path and of a tree; a gap stands for the others
+_MOVES, _FEWEST_MOVES = 4, 2  # that are drawn; a gap stands for the others
 _MOST_ROWS = 12  # of outcomes; if there are more, only the most telling branch is opened
 _MOST_OUTCOMES = 6  # of one action
 
@@ -27,32 +28,37 @@ class Node:
     place: Place | None = None
     below: Line = ()  # one piece under another
     beside: Line = ()
+    before: Line = ()
     on_branch: Line = ()  # set into the line from the parent
     over_branch: Line = ()
     counts: bool = True  # False for a branch that a max or a policy passes over
     is_max: bool = False  # of its children
+    hangs: bool = False  # it is straight under its parent
 
     def __post_init__(self) -> None:
-        self.column: int = self.parent.column + 1 if self.parent else 0
+        self.column: int = self.parent.column + (not self.hangs) if self.parent else 0
 
 
 def diagram(target: Target) -> list[Node]:
     """Parents come before their children. For a general case there are symbols in place of values."""
     if target.form == Form.NONE:
         return []
-    drawing = _Outcomes(target) if target.form == Form.MODEL else _Moves(target)
+    drawing = {Form.MODEL: _Outcomes, Form.TREE: _Tree}.get(target.form, _Moves)(target)
     drawing.grow()
     return drawing.nodes
 
 
-class _Drawing:
+class _Drawing(ABC):
     def __init__(self, target: Target) -> None:
         self.target, self.case, update = target, target.case, target.update
         name = Piece(target.pair().replace(",", ", "), "updated", (update.state, update.action))
-        self.root = Node(
-            "state" if update.action is None else "action", None, 0, "updated", name.place, (name,)
-        )
+        self.name: Line = (name,)
+        self.root = Node("state" if update.action is None else "action", ink="updated", place=name.place)
         self.nodes = [self.root]
+
+    @abstractmethod
+    def grow(self) -> None:
+        """Add the other nodes."""
 
     def add(self, node: Node) -> Node:
         self.nodes.append(node)
@@ -82,15 +88,17 @@ class _Moves(_Drawing):
     """Moves that were sampled, one after another."""
 
     def grow(self) -> None:
+        self.root.below = self.name + self.value(self.target.old)
+        self._follow(_MOVES)
+
+    def _follow(self, most: int, hangs: bool = False) -> None:
         target, node = self.target, self.root
-        node.below += self.value(target.old)
-        most = _TREE_MOVES if target.form == Form.TREE else _MOVES
         whole = target.depth <= most and not target.rest
         for depth in range(1, 1 + (target.depth if whole else min(most - 1, len(target.rewards)))):
             node = self._move(node, depth)
         if whole:
             return
-        gap = self.add(Node("gap", node, ink="muted"))
+        gap = self.add(Node("gap", node, node.row + hangs, "muted", hangs=hangs))
         if target.rest:
             gap.beside = self.value(target.estimate(target.rest))
         else:
@@ -106,6 +114,8 @@ class _Moves(_Drawing):
         name = Piece("S" + target.mark(depth), "muted", place)
         node = self.add(Node("state", node, place=place, below=(name,)))
         node.over_branch = self.label(target.reward(reward))
+        if target.form == Form.ONE_STEP and not self.case.general:
+            node.over_branch = (Piece("R ", "reward"), *node.over_branch)
         if target.form == Form.MIXTURE:
             for term in target.returns[depth - 1 : depth]:
                 self._bootstrap(node, target.estimate(term), named=True)
@@ -127,14 +137,6 @@ class _Moves(_Drawing):
         """Add the actions of a state that count, and return the node from which the path goes on."""
         target = self.target
         shares, rivals = target.of(Role.EXPECTED, depth=depth), target.of(Role.CANDIDATE, depth=depth)
-        if target.form == Form.TREE and (taken := end or (rivals[0] if rivals else None)):
-            above = (len(shares) + 1) // 2
-            for i, term in enumerate(shares):
-                self.leaf(state, i - above + (i >= above), term, term.weight > 0, averaged=True)
-            node = self.leaf(state, 0, taken, True, averaged=True)
-            if not end:
-                node.ink, node.beside = "text", ()
-            return node
         for i, term in enumerate(shares):
             self.leaf(state, i - (len(shares) - 1) / 2, term, term.probability > 0, averaged=True)
         if end and rivals:
@@ -156,11 +158,42 @@ class _Moves(_Drawing):
         return state
 
 
+class _Tree(_Moves):
+    """The moves run down a trunk, which leaves the width to the actions that were not taken."""
+
+    def grow(self) -> None:
+        self.root.before, self.root.beside = self.name, self.value(self.target.old)
+        self._spread = max(1, (len(self.case.arrows) - 1) / 2)  # rows that a fan takes, either side
+        self._follow(_MOVES if self._spread < 2 and not self.case.general else _FEWEST_MOVES, hangs=True)
+
+    def _move(self, node: Node, depth: int) -> Node:
+        target, reached = self.target, self.target.reached(depth)
+        place = None if reached is None else (reached, None)
+        row = node.row + max(2, 2 * self._spread - 1 if depth > 1 else self._spread + 0.5)
+        state = self.add(Node("state", node, row, place=place, hangs=True))
+        state.before = (Piece("S" + target.mark(depth), "muted", place),)
+        state.over_branch = self.label(target.reward(target.rewards[depth - 1]))
+        shares = target.of(Role.EXPECTED, depth=depth)
+        for i, term in enumerate(shares):
+            self.leaf(state, row + i - (len(shares) - 1) / 2, term, term.weight > 0, averaged=True)
+        for term in target.of(Role.CANDIDATE, Role.VALUE, Role.TERMINAL, depth=depth):
+            number = target.estimate(term)
+            if term.role == Role.TERMINAL:
+                state.kind, state.ink, state.beside = "terminal", number.ink, self.value(number)
+                break
+            taken = self.add(Node("action", state, row + 1.2, place=number.place, hangs=True))
+            taken.before = self.arrow(term.action, "text") + self.label(chance(term))
+            if term.role == Role.VALUE:
+                taken.row, taken.ink, taken.beside = row + self._spread + 0.5, number.ink, self.value(number)
+            return taken
+        return state
+
+
 class _Outcomes(_Drawing):
     """Everything that can follow, from the model."""
 
     def grow(self) -> None:
-        target, self._rows = self.target, 0
+        target, self._rows, self.root.before = self.target, 0, self.name
         outcomes = zip(target.rewards, target.ends, strict=False)
         if target.update.action is not None:
             self._outcomes(
@@ -170,7 +203,6 @@ class _Outcomes(_Drawing):
         branches = {action: list(found) for action, found in groupby(outcomes, lambda pair: pair[0].branch)}
         crowded = sum(min(len(found), _MOST_OUTCOMES + 1) for found in branches.values()) > _MOST_ROWS
         self.root.is_max = target.maximises
-        telling = max(target.lookaheads, key=lambda term: (term.probability, term.value), default=None)
         actions = []
         for term in target.lookaheads:
             counts = term.value == target.update.target if target.maximises else term.probability > 0
@@ -180,7 +212,7 @@ class _Outcomes(_Drawing):
             label = self.value(worth) if target.maximises else self.label(chance(term))
             node.place, node.on_branch = worth.place, self.arrow(term.action, node.ink) + label
             actions.append(self.add(node))
-            if term is telling or not crowded:
+            if term is target.telling or not crowded:
                 self._outcomes(node, branches[term.branch])
             else:
                 self._rows += 1

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple
 
-from tdsim.app.numbers import general
+from tdsim.app.numbers import fixed, general
 
 Place = tuple[int, int | None]  # a state, and perhaps one of its actions
 
+_TINY = 1e-6
 _SHORT = 4  # a number with no more digits than this is never rounded
 _MOST_EXTRA = 3  # decimals added to make a small change visible, and again to make the sums come out
 _MORE_DIGITS = sorted(product(range(_MOST_EXTRA + 1), range(3)), key=sum)
@@ -36,6 +38,9 @@ class Precision(NamedTuple):
     guard: int = 0  # further digits for terms and factors
 
 
+_UNROUNDED = Precision(20, 20)
+
+
 class Number(NamedTuple):
     """A "result" may be carried from one equation to the next; a "factor" keeps significant digits."""
 
@@ -51,21 +56,30 @@ class Number(NamedTuple):
         return Piece(self.symbol if text is None else text, self.ink, self.place, self.meaning, self.value)
 
     def rounded(self, precision: Precision) -> float:
-        if self.kind == "result":
-            return round(self.value, precision.decimals)
-        short = float(f"{self.value:.{_SHORT}g}")
-        if self.kind == "reciprocal" or math.isclose(short, self.value, rel_tol=1e-13):
-            return self.value
-        if self.kind == "factor":
-            return float(f"{self.value:.{3 + precision.guard}g}")
-        return round(self.value, precision.decimals + precision.guard)
+        return _rounded(self.value, self.kind, precision)
 
     def written(self, precision: Precision) -> str:
-        if self.kind == "reciprocal":
-            return f"1/{1 / self.value:.0f}"
-        value = self.rounded(precision)
-        digits = f"{value:.11e}".partition("e")[0].rstrip("0")
-        return general(value, max(_SHORT, sum(map(str.isdigit, digits))))
+        return f"1/{1 / self.value:.0f}" if self.kind == "reciprocal" else _written(self.rounded(precision))
+
+
+@lru_cache(maxsize=256)
+def _rounded(value: float, kind: str, precision: Precision) -> float:
+    if kind == "result":
+        return round(value, precision.decimals)
+    if kind == "reciprocal" or math.isclose(float(f"{value:.{_SHORT}g}"), value, rel_tol=1e-13):
+        return value
+    if kind == "factor":
+        return float(f"{value:.{3 + precision.guard}g}")
+    return round(value, precision.decimals + precision.guard)
+
+
+@lru_cache(maxsize=256)
+def _written(value: float) -> str:
+    """With every digit that rounding left it."""
+    if _TINY <= abs(value) < 1e-4:  # easier to add up than 8e−5
+        return fixed(value, 12).rstrip("0")
+    digits = f"{abs(value):.11e}".partition("e")[0].rstrip("0")
+    return general(value, max(_SHORT, len(digits) - 1))
 
 
 class Group(NamedTuple):
@@ -99,6 +113,11 @@ class Equation(NamedTuple):
     relation: str = "="
     answered: bool = True  # False for a value that was too large to be written
 
+    def checked(self) -> "Equation":
+        """In a run that has diverged, an assignment may have been refused, and then has no answer."""
+        made = math.isclose(_evaluate(self.expression, _UNROUNDED), self.result.value)
+        return self._replace(answered=made or self.relation == "=")
+
 
 class Worked(NamedTuple):
     """An equation in symbols, the same with its numbers, and its answer."""
@@ -122,7 +141,7 @@ def work_out(equations: Sequence[Equation], scale: float, change: float) -> tupl
     Should no rounding make a line come out, its answer follows "≈".
     """
     size = _magnitude(scale)
-    least = max(3 - size, 0 if size < 6 else -size) if size >= 0 else 2 - size
+    least = 2 - size if size < 0 else 3 if size == 0 else 2 if size < 3 else 0 if size < 6 else 3 - size
     if change and least < -_magnitude(change) <= least + _MOST_EXTRA:
         least = -_magnitude(change)
     choices = [Precision(least + extra, guard) for extra, guard in _MORE_DIGITS]
@@ -134,9 +153,9 @@ def work_out(equations: Sequence[Equation], scale: float, change: float) -> tupl
 
 def _worked(equation: Equation, precision: Precision, adds_up: bool) -> Worked:
     symbols, result = in_symbols(equation).symbols, equation.result
-    numbers = (Piece(" = "), *_pieces(equation.expression, precision))
     if not equation.answered:
-        return Worked(symbols, numbers)
+        return Worked(symbols)
+    numbers = (Piece(" = "), *_pieces(equation.expression, precision))
     vanishes = result.value and not result.rounded(precision)
     answer = (Piece(" = " if adds_up and not vanishes else " ≈ "), result.piece(result.written(precision)))
     return Worked(symbols, numbers if len(numbers) > len(answer) else (), answer)

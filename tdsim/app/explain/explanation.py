@@ -11,7 +11,7 @@ from tdsim.app.explain.tables import Table, tables
 from tdsim.app.explain.target import Form, Target
 from tdsim.core.tape import Role
 
-_MOST_MARKS = 24  # of each kind
+_MOST_MARKS = 16  # of each kind
 
 
 class Explanation:
@@ -37,11 +37,11 @@ class Explanation:
 
     @cached_property
     def tags(self) -> list[Piece]:
-        return words.tags(self.case)
+        return words.tags(self.case, self.target)
 
     @cached_property
     def sentence(self) -> str:
-        return words.sentence(self.case, self.target)
+        return words.sentence(self.case, self.target, self.precision.decimals)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -82,5 +82,7 @@ class Explanation:
         update, unworked = self.target.update, equations(self.target)
         if self.case.general:
             return [in_symbols(equation) for equation in unworked], Precision(3)
+        if self.case.diverged:
+            unworked = [equation.checked() for equation in unworked]
         scale = max(abs(update.old), abs(update.target))
         return work_out(unworked, scale, update.new - update.old or update.delta)

@@ -1,5 +1,6 @@
 """An update's equations: how its terms make the target, and how the error changes the value."""
 
+import math
 from collections.abc import Sequence
 
 from tdsim.app.explain.equation import (
@@ -69,12 +70,12 @@ def _shortened(
     if len(terms) <= most and not target.rest:
         return list(terms), [], []
     head, tail = list(terms[: most - 2]), [] if target.rest else [terms[-1]]
-    return head, [_left_out(target, head + tail)], tail
+    shown = sum(term.weight * term.value for term in head + tail)
+    return head, [_left_out(target.update.target - shown)], tail
 
 
-def _left_out(target: Target, shown: Sequence[Term]) -> Number:
-    value = target.update.target - sum(term.weight * term.value for term in shown)
-    return Number("⋯", value, "The terms in between, added up", "muted")
+def _left_out(total: float) -> Number:
+    return Number("⋯", total, "The terms that are not written out, added up", "muted")
 
 
 def _path(target: Target) -> list[Expression]:
@@ -115,9 +116,7 @@ def _tree(target: Target) -> list[Expression]:
 def _from_model(target: Target) -> list[Equation]:
     update, learns_v = target.update, target.update.action is None
     ahead = "V(s′)" if learns_v else "max Q(s′,·)" if target.maximises else "Σ π(a′|s′) Q(s′,a′)"
-    choice = Piece("maxₐ ") if target.maximises else Piece("Σ π(a|s) ", "exploration")
-    symbol = (
-        *([choice] if learns_v else []),
+    over_outcomes = (
         Piece("Σ p", "chance", None, "Over every outcome, by its probability"),
         Piece(" ["),
         Piece("r", "reward", None, "The outcome's reward"),
@@ -125,41 +124,51 @@ def _from_model(target: Target) -> list[Equation]:
         Piece(ahead, "bootstrap", None, "What the outcome's state is worth"),
         Piece("]"),
     )
-    if learns_v and not target.rest:
-        worths = [lookahead(target, term) for term in target.lookaheads]
-        shares = [
-            times(chance(t), q) for t, q in zip(target.lookaheads, worths, strict=True) if t.probability
-        ]
-        total = Group("max", worths, symbol) if target.maximises else Group("+", shares, symbol)
+    choice = Piece("maxₐ ") if target.maximises else Piece("Σ π(a|s) ", "exploration")
+    found = []
+    if learns_v and target.telling and not target.rest:
+        # One action is worked in full; the diagram has the numbers for the others.
+        worth = lookahead(target, target.telling)
+        outcomes = _outcomes(target, worth.value, target.telling.branch)
+        found.append(Equation(worth, Group("+", outcomes, over_outcomes)))
+        worths = [(term, lookahead(target, term)) for term in target.lookaheads]
+        symbol = choice, Piece("q(s,a)")
+        if target.maximises:
+            total = Group("max", [q for _, q in worths], symbol)
+        else:
+            total = Group("+", [times(chance(term), q) for term, q in worths if term.probability], symbol)
     else:
-        total = Group("+", _outcomes(target), symbol)
+        total = Group("+", _outcomes(target, update.target), (choice,) * learns_v + over_outcomes)
     if update.source == Source.IMPROVED:
         best = Number("best", update.target, "What the best action is worth", kind="result")
-        return [Equation(best, total)]
+        return [*found, Equation(best, total)]
+    if not update.changes:  # it diverged
+        return [*found, Equation(target.new, total, "←")]
     error = Number("δ", update.delta, "How far the value moved", kind="result")
     old, new = target.old._replace(symbol="old"), target.new._replace(symbol="new")
-    if not update.changes:
-        return [Equation(target.new, total, "←", answered=False)]
-    return [Equation(target.new, total, "←"), Equation(error, subtract(new, old))]
+    return [*found, Equation(target.new, total, "←"), Equation(error, subtract(new, old))]
 
 
 def lookahead(target: Target, term: Term) -> Number:
-    meaning = "What this action is worth: Σ p [r + γV(s′)] over its outcomes"
-    return Number("q", term.value, meaning, place=(target.update.state, term.action))
+    case = target.case
+    symbol = f"q(s,{'a' if case.general else case.arrows[term.action or 0]})"
+    place = target.update.state, term.action
+    return Number(symbol, term.value, "What this action is worth, by the model", place=place, kind="result")
 
 
-def _outcomes(target: Target) -> list[Expression]:
-    shown = list(zip(target.rewards[:_OUTCOMES], target.ends[:_OUTCOMES], strict=False))
-    parts: list[Expression] = [
-        times(
-            factor("p", reward.weight, "This outcome's probability", "chance"),
-            add(target.reward(reward, end.state), times(target.gamma, target.estimate(end))),
+def _outcomes(target: Target, total: float, action: int | None = None) -> list[Expression]:
+    """The first outcomes that make up `total`: one action's by probability, or all by weight."""
+    rewards, ends = target.rewards[: len(target.ends)], target.ends
+    if action is not None:
+        rewards, ends = rewards[ends.array["branch"] == action], ends[ends.array["branch"] == action]
+    parts: list[Expression] = []
+    for reward, end in zip(rewards[:_OUTCOMES], ends, strict=False):
+        p = factor("p", reward.weight if action is None else reward.probability, "Its probability", "chance")
+        parts.append(
+            times(p, add(target.reward(reward, end.state), times(target.gamma, target.estimate(end))))
         )
-        for reward, end in shown
-    ]
-    if target.rest or len(target.ends) > _OUTCOMES:
-        parts.append(_left_out(target, [term for outcome in shown for term in outcome]))
-    return parts
+        total -= p.value * (reward.value + target.gamma.value * end.value)
+    return parts + [_left_out(total)] * bool(target.rest or len(ends) > _OUTCOMES)
 
 
 def _change(target: Target, delta: Number) -> list[Equation]:
@@ -175,12 +184,13 @@ def _change(target: Target, delta: Number) -> list[Equation]:
     if target.settings.alpha == "1/n":
         alpha = Number("(1/N)", update.alpha, "N counts the visits, this one included", kind="reciprocal")
     share = change.z if change else 0.0
+    if target.case.diverged and not share:
+        share = math.nan  # the write was refused, so it was not recorded
     shares = [factor("z", share, "Its eligibility trace", "trace")] if traced else []
     if not (traced or tabular):
         shares = [factor("x", share, "The weight's feature in this state", "trace")]
-    written = change is not None or not target.case.diverged  # a value that would overflow is left as it is
     if not update.changes.array["x"].any():
-        return [Equation(new, add(old, times(alpha, delta, *shares)), "←", written)]
+        return [Equation(new, add(old, times(alpha, delta, *shares)), "←")]
 
     c = Number("c", update.correction, "The true online correction", "trace", kind="result")
     meaning = "This same value as the step before saw it, ahead of its update; 0 as an episode begins"
@@ -189,7 +199,7 @@ def _change(target: Target, delta: Number) -> list[Equation]:
     moved = subtract(add(old, times(alpha, add(delta, c), *shares)), times(alpha, c, *x))
     return [
         Equation(c, subtract(target.old, earlier)),
-        Equation(new, moved, "←", written),
+        Equation(new, moved, "←"),
     ]
 
 

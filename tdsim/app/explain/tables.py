@@ -81,7 +81,8 @@ def _changes(target: Target, decimals: int) -> Table:
         )
         amount = _cell(change.amount, decimals + 1, "The change", signed=True)
         cells = first, amount, _cell(change.new, decimals, "After")
-        return Row((label,), cells, abs(change.z) / largest * shared)
+        mean = (Piece(" mean", "muted"),) * (update.table is not None)
+        return Row((label, *mean), cells, abs(change.z) / largest * shared)
 
     first = ("trace z" if case.agent.has_traces else "feature x") if shared else "before"
     headings = first, "αδz" if plain_traces else "change", "now"

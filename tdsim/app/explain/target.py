@@ -73,6 +73,11 @@ class Target:
         return list(self.of(Role.CANDIDATE, depth=0))
 
     @cached_property
+    def telling(self) -> Term | None:
+        """Of those, the likeliest and, among equals, the best."""
+        return max(self.lookaheads, key=lambda term: (term.probability, term.value), default=None)
+
+    @cached_property
     def maximises(self) -> bool:
         """From a model: whether actions are under a max, where each is noted with probability 1."""
         if self.update.action is None and self.lookaheads:

@@ -45,7 +45,7 @@ def _sampled(target: Target) -> int | None:
     return end.action if end.role == Role.VALUE and target.update.table is None else None
 
 
-def tags(case: Case) -> list[Piece]:
+def tags(case: Case, target: Target | None) -> list[Piece]:
     """A word or two on each thing that sets this update, or its move, apart."""
     step, update = case.step, case.update
     if step is None or step.action is None:
@@ -62,11 +62,12 @@ def tags(case: Case) -> list[Piece]:
         (step.terminated, "episode over", "reward", "The latest move reached a terminal state"),
         (step.truncated, "step limit", "error", "The episode was cut short, which is not termination"),
     )
-    return [Piece(text, ink, None, meaning) for holds, text, ink, meaning in found if holds]
+    said = [Piece(text, ink, None, meaning) for holds, text, ink, meaning in found if holds]
+    return [Piece("latest move:", "muted")] * bool(said and target and target.depth > 1) + said
 
 
-def sentence(case: Case, target: Target | None) -> str:
-    """What happened, in one sentence."""
+def sentence(case: Case, target: Target | None, decimals: int) -> str:
+    """What happened, in one sentence that agrees with numbers rounded to so many decimals."""
     if target is None:
         return _why_none(case)
     update, changed = target.update, target.update.changes.array
@@ -87,6 +88,8 @@ def sentence(case: Case, target: Target | None) -> str:
         way = "rises to" if update.delta > 0 else "falls to" if update.delta < 0 else "already equals"
         source = "its best action" if target.maximises and update.action is None else "its outcomes"
         return f"The value {way} what the model expects of {source}."
+    if update.delta and not round(update.delta, decimals) and not update.correction:
+        return "Almost exactly as expected: the change is too small to show."
     return f"{_surprise(target)}: {_effect(target)}."
 
 
@@ -128,7 +131,9 @@ def _why_none(case: Case) -> str:
     if agent.needs_episodes:
         return "No update yet: the return is not known until the episode ends."
     if agent.has_path:
-        return f"No update yet: a move is learned from once {_counted(step.settings.n, 'reward')} have come."
+        return (
+            f"No update yet: each move waits for {_counted(step.settings.n, 'reward')}, or the episode's end."
+        )
     return "No value changed in this step."
 
 

@@ -64,7 +64,7 @@ class Inspector:
     def paint(self, ui: Canvas, rect: Rect) -> None:
         if self.explanation is None:
             return
-        explanation, scribe = self.explanation, Scribe(ui, self._hovered)
+        explanation, scribe = self.explanation, Scribe(ui, rect.collidepoint(ui.pointer.at), self._hovered)
         rule = None if explanation.target else schematic(explanation.case.agent)
         size = min(18, max(13, round(rect.width / ui.scale / 21.5)))
         lane = Rect(rect.x, rect.y, rect.width - ui.px(3), rect.height)  # the bar just fits in the margin
@@ -146,7 +146,7 @@ class Inspector:
         self._paint_tabs(ui, inside, tables, shown)
         table.paint_headings(scribe, ui.top(inside, _HEADINGS), shown)
         if not fits:
-            table.paint_rows(scribe, inside, shown, size, self._choose)
+            table.paint_rows(scribe, inside, shown, size, partial(self._choose_from, shown))
             return
         key = self, shown.title
         if shown.current is not None and self._followed is not explanation.case:
@@ -157,7 +157,7 @@ class Inspector:
             )
             self._followed = explanation.case
         with scrolling(ui, inside, key) as area:
-            table.paint_rows(scribe, area, shown, size, self._choose)
+            table.paint_rows(scribe, area, shown, size, partial(self._choose_from, shown))
 
     def _paint_tabs(self, ui: Canvas, inside: Rect, tables: list[Table], shown: Table) -> None:
         if len(tables) == 1:
@@ -173,6 +173,10 @@ class Inspector:
             ui.text(label, place, ui.theme.text if chosen or lit else ui.theme.muted, 10.5, bold=True)
             if chosen:
                 ui.box(Rect(place.bottomleft, (place.width, ui.px(2))), ui.theme.accent, 1)
+
+    def _choose_from(self, listed: Table, update: int) -> None:
+        self._table = listed.title  # the update chosen may lead with another
+        self._choose(update)
 
     def _pick(self, picked: Table) -> None:
         self._table, self._followed = picked.title, None

@@ -85,8 +85,12 @@ def paint_diagram(scribe: Scribe, rect: Rect, nodes: Sequence[Node], size: float
         for i, piece in enumerate(node.below):
             at = x + ui.px(2) * (id(node) in forks), y + ui.px(8 + i * (size + 4))
             scribe.write((piece,), at, size, "topright" if id(node) in forks else "midtop")
-        scribe.write(node.beside, (x + ui.px(_RADII[node.kind] + 5), y), size)
-        if node.parent:
+        clear = ui.px(_RADII[node.kind] + 5)
+        scribe.write(node.beside, (x + clear, y), size)
+        scribe.write(node.before, (x - clear, y), size, "midright")
+        if node.hangs:
+            scribe.write(node.over_branch, (x - ui.px(10), y - pitch), size, "midright")
+        elif node.parent:
             start = points[id(node.parent)][0]
             middle = (start + slant + x - ui.px(_RADII[node.kind])) / 2
             scribe.write(node.on_branch, (middle, y), size, "center", backed=True)
@@ -102,10 +106,14 @@ def _widths(scribe: Scribe, nodes: Sequence[Node], size: float) -> list[int]:
         widths[gap] = max(widths[gap], pixels)
 
     for node in nodes:
-        if node.on_branch or (node.parent and node.row != node.parent.row):
+        if node.before or node.hangs:
+            need(0, max(scribe.width(node.before, size), scribe.width(node.over_branch, size)) + ui.px(12))
+        elif node.on_branch or (node.parent and node.row != node.parent.row):
             need(node.column, scribe.width(node.on_branch, size) + ui.px(_SLANT + 16))
-        if node.beside and (node.column == last or node.kind == "action"):
+        if node.beside and node.column == last:
             need(node.column + 1, scribe.width(node.beside, size) + ui.px(_RADII[node.kind] + 5))
+        if node.over_branch and len(node.below) == 1 and last == 2:  # the link before a fan holds its reward
+            need(1, scribe.width(node.over_branch, size))
         for piece in node.below if node.column in (0, last) else ():
             need(node.column and -1, scribe.width((piece,), size) // (2 if len(node.below) > 1 else 1))
     return widths
@@ -117,10 +125,11 @@ def _paint_shapes(
     """With no `slant`, branches are straight."""
     ui, theme = scribe.ui, scribe.ui.theme
     angles: dict[int, list[float]] = {id(node): [] for node in nodes if node.is_max}
+    passed_over = mix(theme.panel, theme.faint, 0.6)
     for node in sorted(nodes[1:], key=lambda node: node.counts):
         start, end = points[id(node.parent)], points[id(node)]
-        bend = end if slant is None else (start[0] + slant, end[1])
-        _stroke(ui, (start, bend, end), theme.muted if node.counts else mix(theme.panel, theme.faint, 0.6))
+        bend = end if slant is None or node.hangs else (start[0] + slant, end[1])
+        _stroke(ui, (start, bend, end), theme.muted if node.counts else passed_over)
         angles.get(id(node.parent), []).append(math.atan2(bend[1] - start[1], bend[0] - start[0]))
     for key, turns in angles.items():
         if turns:
@@ -128,15 +137,15 @@ def _paint_shapes(
             arc = [low + (high - low) * i / 8 for i in range(9)]
             _stroke(ui, [(x + radius * math.cos(a), y + radius * math.sin(a)) for a in arc], theme.text)
     for node in nodes:
-        at, colour, radius = points[id(node)], scribe.colour(node.ink), _RADII[node.kind] * shrink
-        box = Rect(0, 0, 2 * ui.px(radius), 2 * ui.px(radius)).move_to(center=at)
-        if node.place and slant is not None:
-            scribe.offer(Piece(node.kind, node.ink, node.place), ui.inset(box, -3))
+        at, colour, radius = points[id(node)], scribe.colours[node.ink], _RADII[node.kind] * shrink
+        box = Rect(at, (0, 0)).inflate((2 * ui.px(radius),) * 2)
+        if node.place and scribe.near:
+            scribe.offer(Piece("", node.ink, node.place), ui.inset(box, -3))
         if node.kind == "terminal":
             ui.box(box, mix(theme.panel, colour, 0.4), 2, colour)
         elif node.kind == "gap":
             ui.box(box, theme.panel, 0)
-            scribe.write((Piece("⋯", node.ink),), at, 14 * shrink, "center")
+            scribe.write((Piece("⋮" if node.hangs else "⋯", node.ink),), at, 14 * shrink, "center")
         else:
             ui.dot(at, radius, colour)
             if node.kind == "state":
@@ -146,5 +155,5 @@ def _paint_shapes(
 def _stroke(ui: Canvas, points: Sequence[Point], colour: Colour) -> None:
     width = max(1, ui.px(1.2))
     for start, end in pairwise(points):
-        draw = pygame.draw.line if start[1] == end[1] else pygame.draw.aaline
+        draw = pygame.draw.line if start[0] == end[0] or start[1] == end[1] else pygame.draw.aaline
         draw(ui.surface, colour, start, end, width)

@@ -48,4 +48,4 @@ def paint_rows(
             bar = Rect(
                 start, strip.centery - ui.px(3), max(ui.px(2), round(room * min(1, row.bar))), ui.px(6)
             )
-            ui.box(bar, scribe.colour(row.ink), 2)
+            ui.box(bar, scribe.colours[row.ink], 2)

@@ -33,5 +33,5 @@ def paint_weights(scribe: Scribe, rect: Rect, target: Target) -> None:
             slot = slot.inflate(min(0, ui.px(40) - slot.width), 0)
             scribe.offer(Piece(number.symbol, number.ink, number.place, "Its weight", term.weight), slot)
             height = max(ui.px(1.5), round(slot.height * term.weight / tallest))
-            ui.box(Rect(slot.x, slot.bottom - height, slot.width, height), scribe.colour(number.ink), 2)
+            ui.box(Rect(slot.x, slot.bottom - height, slot.width, height), scribe.colours[number.ink], 2)
         scribe.write((label,), (slot.centerx, axis.bottom), SMALL, "midbottom")

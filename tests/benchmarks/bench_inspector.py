@@ -1,0 +1,59 @@
+"""What the inspector costs a frame when every frame shows a new update."""
+
+import os
+import statistics
+import time
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+
+import pygame
+
+from tdsim import Simulation
+from tdsim.agents.catalogue import AGENTS
+from tdsim.app.palette import DARK
+from tdsim.app.subject import Subject
+from tdsim.ui.canvas import Canvas
+from tdsim.ui.inspector.column import Inspector
+
+TARGET = 1.5  # ms
+COLUMN = pygame.Rect(0, 0, 350, 760)  # as in a window of 1440×900
+FRAMES = 150
+
+
+def frame_ms(ui, inspector, sim, update=None):
+    subject, began = Subject.of(sim), time.thread_time()
+    ui.clear()
+    inspector.look(subject, update, ui.theme)
+    inspector.paint(ui, COLUMN)
+    return 1000 * (time.thread_time() - began)
+
+
+def while_learning(ui, level, agent, **settings):
+    sim, inspector, costs = Simulation(level, agent, compiled=False, **settings), Inspector(print), []
+    sim.run(steps=20 if sim.agent.sweeps else 400)
+    for _ in range(FRAMES):
+        sim.step()
+        costs.append(frame_ms(ui, inspector, sim))
+    return statistics.median(costs)
+
+
+def through_one_step(ui):
+    sim, inspector = Simulation("dyna-maze", "dyna-q", planning_steps=0, init=1), Inspector(print)
+    sim.run(steps=300)
+    sim.set(planning_steps=100_000)
+    sim.step()
+    return statistics.median(frame_ms(ui, inspector, sim, k * 661) for k in range(FRAMES))
+
+
+def main():
+    ui = Canvas(pygame.Surface(COLUMN.size), DARK)
+    figures = {name: while_learning(ui, "russell-norvig", name, gamma=0.95) for name in AGENTS}
+    figures["n-step-td, n = 300"] = while_learning(ui, "gridworld-5x5", "n-step-td", n=300)
+    figures["sarsa-lambda, λ = 1"] = while_learning(ui, "windy-kings", "sarsa-lambda", lam=1, alpha=0.01)
+    figures["a step of 100,000 updates"] = through_one_step(ui)
+    for name, cost in figures.items():
+        print(f"inspector, {name}: {cost:.2f} ms a frame (target {TARGET})")
+
+
+if __name__ == "__main__":
+    main()
