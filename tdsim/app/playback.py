@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tdsim.app.curves import is_endless
 from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
-from tdsim.core.errors import RunError
+from tdsim.core.errors import AgentError, RunError
 from tdsim.engine.player import Stop
 from tdsim.engine.recorder import MOST_UPDATES
 from tdsim.engine.reports import Mark
@@ -56,6 +56,8 @@ class Playback:
         self.update: int | None = None  # None shows the last step with all its updates made
         self.chore: Callable[[float], bool] = lambda seconds: True  # other reading; says whether it is done
         self.notes: deque[str] = deque()  # things to tell the user
+        self.fault: AgentError | None = None  # what a user's own agent did wrong, until the user goes on
+        self.cut_short: tuple[bool, Goal | None] = False, None  # `playing` and `goal`, before that
         self.moment = Moment()
         self.rate = 0.0  # steps a second, as measured
         self._commands: deque[tuple[str, Callable[[], object]]] = deque()
@@ -81,7 +83,7 @@ class Playback:
 
     def play(self, goal: Goal | None = None) -> None:
         self.playing, self.goal, self._paid_until = True, goal, time.perf_counter() - 1 / self.speed
-        self._rate_from, self.rate = (time.perf_counter(), self.moment.steps), 0.0
+        self._rate_from, self.rate, self.fault = (time.perf_counter(), self.moment.steps), 0.0, None
 
     def pause(self) -> None:
         self.playing, self.goal = False, None
@@ -147,6 +149,7 @@ class Playback:
 
     def halt_for(self, command: Callable[[], object], key: str = "") -> None:
         self.pause()
+        self.fault = None
         self.do(command, key)
 
     # Each frame
@@ -210,8 +213,16 @@ class Playback:
         self._start(self._commands.popleft()[1])
 
     def _start(self, work: Callable[[], object]) -> None:
-        self._job, self._busy_since = Job(lambda _: work(), lambda _: None), time.perf_counter()
+        self._job, self._busy_since = Job(lambda _: self._guarded(work), lambda _: None), time.perf_counter()
         self._job.begin()
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        doing = self.playing, self.goal
+        try:
+            work()
+        except AgentError as error:
+            self.cut_short, self.fault = self.cut_short if self.fault else doing, error
+            self.pause()
 
     def _collect(self) -> bool:
         if self._job and self._job.wait(max(0, self._frame_began + _PATIENCE - time.perf_counter())):

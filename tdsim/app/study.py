@@ -1,10 +1,15 @@
 """What Watch and Compare share: runs on one clock, how they are shown, and the cell being watched."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
+from tdsim.agents.agent import Agent
+from tdsim.app.agent_files import AgentFiles, Attempt, file_of, full_name
 from tdsim.app.chart import Chart
 from tdsim.app.curves import Curves
-from tdsim.app.goal import update_of
+from tdsim.app.file_watch import FileWatch
+from tdsim.app.goal import Goal, update_of
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.playback import Playback
@@ -21,6 +26,7 @@ class Study:
         self.view = View()
         self.chart = ""  # one of `curves.KINDS`, or "cell"; the run's usual one if it does not suit
         self.watched: int | None = None
+        self.files = AgentFiles()
 
     @property
     def sim(self) -> Simulation:
@@ -68,6 +74,27 @@ class Study:
 
         playback.halt_for(go)
 
+    def take_agent(self, choose: Callable[[str], object], path: Path) -> None:
+        """Hand a user's agent file to `choose`, and again at each save for as long as it fails to load."""
+        self.files.attempt = Attempt(FileWatch(path.absolute()), choose)
+        choose(str(path))
+
+    def reload_agents(self) -> None:
+        """Call each frame. A saved agent starts afresh; a paused run comes back to the step it was at."""
+        for path in self.files.saved(sim.agent for sim in self.playback.sims):
+            self.playback.do(partial(self._reload, path))
+
+    def _reload(self, path: Path) -> None:
+        playback, steps = self.playback, self.sim.steps
+        playing, goal = playback.cut_short if playback.fault else (playback.playing, playback.goal)
+        self._restart_as(lambda agent: full_name(agent) if file_of(agent) == path else agent)
+        playback.notes.append(f"Reloaded {path.name}")
+        playback.play(goal) if playing else playback.run_until(Goal(step=steps))
+
+    def _restart_as(self, renew: Callable[[Agent], str | Agent]) -> None:
+        """On the worker: start every run afresh, with the agent that `renew` gives for its own."""
+        raise NotImplementedError
+
     def _put(self, sims: Sequence[Simulation], focus: int = 0) -> None:
         """On the worker: put these runs in place of the present ones."""
         playback = self.playback
@@ -76,6 +103,7 @@ class Study:
         playback.focus = 0  # the thread that draws may look at any moment, and there is always a first run
         playback.sims, self.all_curves = list(sims), [Curves(sim) for sim in sims]
         playback.focus, playback.update, playback.goal = focus, None, None
+        playback.fault = self.files.attempt = None
 
     def _fill(self, seconds: float) -> bool:
         finished = [curves.fill(seconds / len(self.all_curves)) for curves in self.all_curves]

@@ -15,6 +15,7 @@ from tdsim.app.study import Study
 from tdsim.core.errors import FileError
 from tdsim.core.files import write_text
 from tdsim.core.settings import SPECS
+from tdsim.engine.own.code import split_name
 from tdsim.engine.scenario import is_scenario
 from tdsim.engine.setup import choose_agent, resolve_settings, revised
 from tdsim.engine.simulation import Simulation
@@ -59,16 +60,20 @@ class Watch(Study):
         """Put the run that `make` returns in place of this one, which is kept if `make` fails."""
 
         def replace() -> None:
-            old, new = self.sim, make()
-            if new is old:
-                return
-            if old.frontier:
-                self._replaced = old if old.level.cells.size <= LARGE_LEVEL else None
-            self._put([new])
-            if play is not None:
-                self.playback.play() if play else self.playback.pause()
+            if (new := make()) is not self.sim:
+                self._replace(new)
+                if play is not None:
+                    self.playback.play() if play else self.playback.pause()
 
         self.playback.do(replace)
+
+    def _replace(self, new: Simulation) -> None:
+        if self.sim.frontier:
+            self._replaced = self.sim if self.sim.level.cells.size <= LARGE_LEVEL else None
+        self._put([new])
+
+    def _restart_as(self, renew: Callable[[Agent], str | Agent]) -> None:
+        self._replace(afresh(self.sim, renew(self.sim.agent)))
 
     def undo(self) -> None:
         """Bring back the run that a reset, or a change of agent or level, put aside."""
@@ -118,7 +123,7 @@ class Watch(Study):
             self.playback.do(partial(reload, self._file.path))
 
     def open(self, path: Path) -> None:
-        """A scenario opens paused where it was saved; a level opens already learning."""
+        """A scenario opens paused where it was saved; a level or a user's agent opens already learning."""
 
         def read_level() -> Simulation:
             sim = self._run_of(load_level(path))
@@ -126,7 +131,9 @@ class Watch(Study):
             return sim
 
         if is_scenario(path):
-            self.start(partial(Simulation.load, path), play=False)
+            self.start(lambda: Simulation.load(path, self.sim.agent), play=False)
+        elif split_name(str(path)):
+            self.take_agent(lambda name: self.start(lambda: afresh(self.sim, name), play=True), path)
         else:
             self.start(read_level, play=True)
 
@@ -149,6 +156,9 @@ class Watch(Study):
         self.playback.close(math.inf) if self._saving else self.playback.close()
 
     def _run_of(self, level: Level) -> Simulation:
-        """A level opens with its own agent and settings; one that names no agent gets the present one."""
+        """A level opens with its own agent and settings; one that names no agent gets the present one.
+
+        A user's own agent always stays: the level was opened to try it on.
+        """
         usable = "agent" not in level.settings and (level.episodic or not self.sim.agent.needs_episodes)
-        return Simulation(level, self.sim.agent if usable else None)
+        return Simulation(level, self.sim.agent if usable or self.sim.agent.host else None)

@@ -37,9 +37,9 @@ def divergence_report(run: Readings) -> str:
     advice = [
         f"{word} (now {value:g})"
         for name, word in names.items()
-        if name in run.agent.shown(run.settings) and (value := getattr(run.settings, name)) not in (0, "1/n")
+        if run.agent.accepts(name) and (value := getattr(run.settings, name)) not in (0, "1/n")
     ]
-    accumulates = "trace" in run.agent.shown(run.settings) and run.settings.trace == "accumulating"
+    accumulates = run.agent.accepts("trace") and run.settings.trace == "accumulating"
     return (
         f"Diverged at step {run.steps:,}: the values grew without bound. "
         f"Lower {' or '.join(advice) or 'the rewards'}{', or use replacing traces' if accumulates else ''}."

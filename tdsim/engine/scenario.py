@@ -166,10 +166,10 @@ def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: AgentLi
 
     history = History(_named(saved.level, saved.name), make_settings(saved.settings))
     agent = AGENTS.get(saved.agent) or (choose_agent(history.level, own) if own else None)
-    if agent is None or (saved.agent not in AGENTS and not agent.host):
+    if agent is None or (saved.agent not in AGENTS and agent.title != saved.agent.rpartition(":")[2]):
         raise FileError(
             f"{path} was saved with the agent {saved.agent!r}, which is not built in. "
-            "Name its file too, with --agent."
+            "Name that file too: with --agent, or by opening it first."
         )
     stages = _replay_events(history, agent, saved.events, saved.name)
     run, replayable = Run(history.level, agent, history.settings), saved.replay == REPLAY

@@ -18,6 +18,7 @@ from tdsim.ui.inspector.column import Inspector
 from tdsim.ui.keys import Actions
 from tdsim.ui.notices import paint_table
 from tdsim.ui.overlay_panel import overlay_actions, suited_overlays
+from tdsim.ui.own_agents import paint_fault
 from tdsim.ui.shell import Shell
 from tdsim.ui.transport import Transport
 
@@ -56,6 +57,7 @@ class Desk(ABC):
 
     def update(self) -> bool:
         """Call each frame. Returns whether there is anything new to paint."""
+        self.study.reload_agents()
         self.transport.cell = self.study.watched
         solving = any(each.solving for each in self.study.all_curves)
         was_solving, self._was_solving = self._was_solving, solving
@@ -174,7 +176,9 @@ class Desk(ABC):
         if not self.grid.camera.fitted:
             corner = Rect(inside.right - ui.px(50), inside.y + ui.px(6), ui.px(44), ui.px(24))
             button(ui, corner, "Fit", "fit", size=12)
-        if divergence := study.playback.moment.divergence:
+        if fault := study.playback.fault:
+            paint_fault(ui, inside, study, fault)
+        elif divergence := study.playback.moment.divergence:
             paint_banner(ui, inside, f"{divergence} Then reset, or go back.", theme.error)
         elif study.view.needs_truth and study.curves.solving:
             paint_banner(ui, inside, "Solving for the exact values…", theme.accent)

@@ -1,7 +1,7 @@
 """Choosing an agent and its settings. The controls are derived from the settings' declarations."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from pygame import Rect
 from tdsim.agents.agent import Agent
 from tdsim.agents.catalogue import AGENTS
 from tdsim.app import numbers
+from tdsim.app.agent_files import full_name
 from tdsim.core.settings import SPECS, Settings, Spec
 from tdsim.ui.canvas import ROW, SMALL, Canvas
 from tdsim.ui.controls import SLIDER, button, slider
@@ -22,8 +23,11 @@ _EVERYDAY = list(SPECS)[: list(SPECS).index("exploration")]  # the rest wait beh
 _DEFAULTS = Settings()
 
 
-def paint_agent_menu(ui: Canvas, rect: Rect, agent: Agent, choose: Callable[[str], object]) -> None:
-    dropdown(ui, rect, "Agent menu", AGENT_ITEMS, agent.name, choose, agent.summary, label=agent.title)
+def paint_agent_menu(
+    ui: Canvas, rect: Rect, agent: Agent, choose: Callable[[str], object], more: Sequence[Item] = ()
+) -> None:
+    items = [*AGENT_ITEMS, *more]
+    dropdown(ui, rect, "Agent menu", items, full_name(agent), choose, agent.summary, label=agent.title)
 
 
 def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, change: Change) -> None:

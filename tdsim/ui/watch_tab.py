@@ -67,7 +67,7 @@ class WatchTab(Tab):
         self.shell.ask(LevelBrowser(self.open, {"Open a file…": self._ask_open}, self.watch.sim.level.path))
 
     def _ask_open(self) -> None:
-        self.shell.ask(FileDialog("Open a level or a scenario", self.open))
+        self.shell.ask(FileDialog("Open a level, a scenario or your own agent", self.open))
 
     def _ask_export(self) -> None:
         from tdsim.ui.export.dialog import ExportDialog  # Pillow is no part of the first frame

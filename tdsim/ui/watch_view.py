@@ -11,6 +11,7 @@ from tdsim.ui.controls import fitted_card
 from tdsim.ui.desk import Desk
 from tdsim.ui.keys import Actions
 from tdsim.ui.overlay_panel import paint_overlays, steer_grid
+from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import paint_agent_menu, paint_settings
 from tdsim.ui.shell import Shell
 
@@ -19,6 +20,7 @@ class WatchView(Desk):
     def __init__(self, shell: Shell, watch: Watch, folded: set[str]) -> None:
         super().__init__(shell, watch, folded)
         self.watch = watch
+        self._choose_agent = chooser(shell, watch, watch.choose_agent)
         self._scene: Scene | None = None
         self._hovered = False
 
@@ -51,7 +53,7 @@ class WatchView(Desk):
     def _paint_left(self, ui: Canvas, column: Rect) -> None:
         watch, sim = self.watch, self.watch.sim
         with fitted_card(ui, column, "Agent", column.height * 0.6) as area:
-            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, watch.choose_agent)
+            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose_agent, own_items())
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
         with fitted_card(ui, column, "Overlays") as area:
             paint_overlays(ui, area, watch.view, self._suited)

@@ -58,22 +58,23 @@ class Move(NamedTuple):
 class Experience:
     level: Level
     settings: Mapping[str, Any]
+    taken: Mapping[str, Any]  # those of the settings that the agent has a use for
     moves: list[Move] = field(default_factory=list)
     fault: str | None = None  # why the step after the last move could not be made
     settings_read: set[str] = field(default_factory=set)
 
     def command(self, agent: str, step: int) -> str:
         """The command that opens the window on this very run."""
-        flags = [f"--{(SPECS[name].flag or name).replace('_', '-')} {x}" for name, x in self.settings.items()]
+        flags = [f"--{(SPECS[name].flag or name).replace('_', '-')} {x}" for name, x in self.taken.items()]
         opening = shlex.join(["tdsim", str(self.level.path), "--agent", agent])
         return " ".join([opening, *flags, f"--step {step}"])
 
 
 def undergo(agent: OwnAgent, level: Level, settings: Mapping[str, Any], steps: int) -> Experience:
     """Let the agent make its own moves, exactly as it would in the window."""
-    seen = Experience(level, settings)
+    seen = Experience(level, settings, {name: x for name, x in settings.items() if agent.accepts(name)})
     try:
-        sim = Simulation(level, agent, **settings)
+        sim = Simulation(level, agent, **seen.taken)
         assert sim.host
         table = sim.weights
         while len(seen.moves) < steps:

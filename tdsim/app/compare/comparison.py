@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tdsim.agents.agent import Agent
 from tdsim.app.chart import Chart, Line
 from tdsim.app.compare.average import Average, Question
 from tdsim.app.compare.charts import mean_line
@@ -182,6 +183,10 @@ class Comparison(Study):
     ) -> None:
         sims = start(level or self.sim.level.at(0), entrants, self.shared if shared is None else shared)
         self._replace(sims, [e.label for e in entrants], self.playback.focus if focus is None else focus)
+
+    def _restart_as(self, renew: Callable[[Agent], str | Agent]) -> None:
+        pairs = zip(self._entrants(), self.sims, strict=True)
+        self._restart([replace(entrant, agent=renew(sim.agent)) for entrant, sim in pairs])
 
     def _replace(self, sims: list[Simulation], labels: list[str], focus: int) -> None:
         if self.sim.frontier:

@@ -14,6 +14,7 @@ from tdsim.engine.own.host import Host, Hosted, act, learn
 from tdsim.world.level import Level
 
 FAMILY = "Your own"
+_ALWAYS_TAKEN = ("alpha", "gamma", "epsilon", "init", "max_steps")  # others only if its code names them
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,7 +23,6 @@ class OwnAgent(Agent):
     tables: tuple[str, ...]  # which of q, v and traces it keeps
 
     def shown(self, settings: Settings) -> tuple[str, ...]:
-        """It takes any setting, but only those that its code mentions are worth showing."""
         wanted = {*self.code.words, "gamma", "max_steps", "seed"}
         return tuple(name for name in SPECS if name in wanted and self.accepts(name))
 
@@ -31,6 +31,7 @@ def own_agent(level: Level, agent: type | str | os.PathLike[str]) -> OwnAgent:
     """Load a class, and make one object of it to see which tables it keeps."""
     code = load_code(agent)
     trial = Host(code, level.cells.size, len(level.actions), make_settings())
+    uses = (code.words | {*_ALWAYS_TAKEN}) - {*FEATURES, "seed"}
     return OwnAgent(
         code=code,
         tables=tuple(trial.tables),
@@ -43,7 +44,7 @@ def own_agent(level: Level, agent: type | str | os.PathLike[str]) -> OwnAgent:
         act=act,
         learns="v" if trial.learns_v else "q",
         limit="policy" if trial.learns_v else "optimal",
-        uses=tuple(name for name in SPECS if name not in (*FEATURES, "seed")),
+        uses=tuple(name for name in SPECS if name in uses),
         has_traces="traces" in trial.tables,
         averages=False,
         host=partial(_with_host, code, "traces" in trial.tables, trial.learns_v),

@@ -29,6 +29,12 @@ FAULTS = (Exception, SystemExit)
 _FRAMES_SHOWN = 3
 
 
+class SeveralAgents(AgentError):
+    def __init__(self, file: str, names: list[str]) -> None:
+        super().__init__(f"{file} has several agents. Name one: {' or '.join(f'{file}:{n}' for n in names)}.")
+        self.names = names
+
+
 def split_name(name: str) -> tuple[Path, str | None] | None:
     """The file and the class in `my_agent.py` or `my_agent.py:Class`. None for any other name."""
     file, _, class_name = name.rpartition(":")
@@ -63,20 +69,28 @@ class Code:
         return f"{self.path.name}:{self.cls.__name__}" if self.path else self.cls.__name__
 
     @property
+    def _methods(self) -> list[FunctionType]:
+        return [f for cls in self.cls.__mro__ for f in vars(cls).values() if isinstance(f, FunctionType)]
+
+    @property
     def _functions(self) -> Iterator[FunctionType]:
-        spaces = [*map(vars, self.cls.__mro__), vars(self.module) if self.path else {}]
-        return (f for space in spaces for f in space.values() if isinstance(f, FunctionType))
+        """The class's own, and those of what its methods name or, from a file, of all that is in it."""
+        loose = [f.__globals__.get(name) for f in self._methods for name in f.__code__.co_names]
+        loose += vars(self.module).values() if self.path else ()
+        classes = [*self.cls.__mro__, *(cls for cls in loose if isinstance(cls, type))]
+        for member in [*loose, *(member for cls in classes for member in vars(cls).values())]:
+            if isinstance(function := member.fget if isinstance(member, property) else member, FunctionType):
+                yield function
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Every name and string in the code: a guess at the settings that it reads."""
-        if self.path:
-            codes = [compile(self.source, self.path, "exec")]
-        else:
-            codes = [function.__code__ for function in self._functions]
-        for code in codes:
-            codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        return frozenset(w for code in codes for w in code.co_names + code.co_consts if isinstance(w, str))
+        """Every name and string in the code, among which are the settings that it can read."""
+        parts: list[Any] = [compile(self.source, self.name, "exec")]
+        parts += [inspect.unwrap(function).__code__ for function in self._functions]
+        for part in parts:
+            if isinstance(part, CodeType | tuple | frozenset):
+                parts += part.co_names + part.co_consts if isinstance(part, CodeType) else part
+        return frozenset(part for part in parts if isinstance(part, str))
 
     @property
     def fingerprint(self) -> str:
@@ -87,7 +101,7 @@ class Code:
 
     def blame(self, error: BaseException) -> AgentError:
         """An exception, told as the lines of the user's that raised it."""
-        files = {function.__code__.co_filename for function in self._functions}
+        files = {function.__code__.co_filename for function in self._methods}
         return _told(error, files | {str(self.path)}, self.path, self.source)
 
     def fault_in(self, method: str, message: str, line: int | None = None) -> AgentError:
@@ -101,7 +115,7 @@ class Code:
     def fault_with(self, attribute: str, message: str, just_made: bool) -> AgentError:
         """A complaint about an attribute, at the line that most likely gave it its value."""
         found = []
-        for function in self._functions:
+        for function in self._methods:
             if function is getattr(self.cls, function.__name__, None):
                 found += [(function.__name__, line) for line in self._assignments(function, attribute)]
         found.sort(key=lambda place: (place[0] == "__init__") == just_made)
@@ -172,8 +186,7 @@ def _class_in(module: ModuleType, path: Path, name: str | None) -> type:
     if not agents:
         raise AgentError(f"{path.name} has no class with act and learn. `tdsim new-agent FILE` writes one.")
     if len(agents) > 1:
-        names = " or ".join(f"{path.name}:{cls.__name__}" for cls in agents)
-        raise AgentError(f"{path.name} has several agents. Name one: {names}.")
+        raise SeveralAgents(path.name, [cls.__name__ for cls in agents])
     return agents[0]
 
 

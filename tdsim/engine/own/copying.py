@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # Behind `random.choice` and `np.random.choice`. The host keeps their states itself.
-_GLOBAL_STREAMS = [getattr(method, "__self__", None) for method in (random.getstate, np.random.get_state)]
+GLOBAL_STREAMS = [getattr(method, "__self__", None) for method in (random.getstate, np.random.get_state)]
 
 
 class Frozen(NamedTuple):
@@ -68,7 +68,7 @@ class _Freezer(pickle.Pickler):
         kept = (
             isinstance(value, _Same | type | FunctionType | ModuleType | io.IOBase) or type(value) is object
         )
-        if kept or any(value is stream for stream in _GLOBAL_STREAMS):
+        if kept or any(value is stream for stream in GLOBAL_STREAMS):
             self.shared.append(value)
             return _shared, (len(self.shared) - 1,)
         return NotImplemented

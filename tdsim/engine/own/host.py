@@ -103,10 +103,11 @@ class Host:
             try:
                 yield
             except FAULTS:
-                # Values that have run off to infinity can trip up code that is not to blame.
+                # Values that have run off to infinity can trip up code that is not to blame. With a history,
+                # replay finds the step in which they did; a batch has none, and just counts the run as diverged.
                 with suppress(*FAULTS):
                     self.mirror(memory)
-                if not memory.values.status.diverged:
+                if not (self._staying and memory.values.status.diverged):
                     raise
             else:
                 if tape is None:

@@ -1,7 +1,7 @@
 """A user's agent as plain data, for scenarios, and back into an object that its own code has made.
 
 Reading builds only containers, numbers, arrays, generators and classes of the file that the user named.
-What has no plain form (a function, an open file) stays as `__init__` made it.
+What has no plain form (a function's code, an open file) stays as `__init__` made it.
 """
 
 import base64
@@ -13,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from tdsim.engine.own.copying import GLOBAL_STREAMS
 from tdsim.engine.own.host import Given, Kept
+from tdsim.engine.own.surroundings import GENERATORS
 
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 
@@ -41,7 +43,8 @@ class Writer:
             np.save(file := io.BytesIO(), value, allow_pickle=False)
             return "array", base64.b64encode(file.getvalue()).decode()
         if isinstance(value, dict):
-            return "dict", [[self.plain(key), self.plain(entry)] for key, entry in value.items()]
+            items = [[self.plain(key), self.plain(entry)] for key, entry in value.items()]
+            return "dict", [items, [self.plain(part) for part in _held(value)]]
         for name, kind in _SEQUENCES.items():
             if isinstance(value, kind):
                 return name, [self.plain(entry) for entry in value]
@@ -57,7 +60,15 @@ class Writer:
                 name: self.plain(getattr(value, name)) for name in names if hasattr(value, name)
             }
         self.whole &= callable(value) or isinstance(value, range | io.IOBase | ModuleType)
-        return "fresh", None
+        return "fresh", [self.plain(part) for part in _held(value)]
+
+
+def _held(value: Any) -> list[Any]:
+    """What a function, or a defaultdict's, carries with it: a generator, say, that nothing else names."""
+    function = getattr(value, "default_factory", value)
+    if isinstance(owner := getattr(function, "__self__", None), GENERATORS):
+        return [] if any(owner is stream for stream in GLOBAL_STREAMS) else [owner]
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
 
 
 class Reader:
@@ -79,6 +90,9 @@ class Reader:
             self._made[number] = self._build(plain, fresh if same or kind == "fresh" else None)
         return self._made[number]
 
+    def _values(self, plains: list[Any], fresh: list[Any]) -> list[Any]:
+        return [self._value(plain, fresh[i] if i < len(fresh) else None) for i, plain in enumerate(plains)]
+
     def _build(self, plain: dict[str, Any], fresh: Any) -> Any:
         kind, content, cls = plain["kind"], plain["content"], self._classes.get(plain["class"])
         if kind == "array":
@@ -88,15 +102,19 @@ class Reader:
             fresh[...] = array
         elif kind == "dict":
             fresh = self._made[plain["id"]] = {} if fresh is None else fresh
-            blank, old = getattr(fresh, "default_factory", None) or (lambda: None), dict(fresh)
+            (items, held), factory, old = content, getattr(fresh, "default_factory", None), dict(fresh)
             fresh.clear()
-            for key, entry in ((self._value(key), entry) for key, entry in content):
-                fresh[key] = self._value(entry, old[key] if key in old else blank())
+            for key, entry in ((self._value(key), entry) for key, entry in items):
+                nested = isinstance(entry, dict) and entry["kind"] == "dict"
+                fresh[key] = self._value(entry, factory() if factory and nested else old.get(key))
+            self._values(held, _held(fresh))
+        elif kind == "fresh":
+            self._made[plain["id"]] = fresh
+            cells = getattr(fresh, "__closure__", None) or ()
+            for cell, part in zip(cells, self._values(content, _held(fresh)), strict=False):
+                cell.cell_contents = part
         elif kind in _SEQUENCES:
-            old = list(fresh or ())
-            entries = [
-                self._value(entry, old[i] if i < len(old) else None) for i, entry in enumerate(content)
-            ]
+            entries = self._values(content, list(fresh or ()))
             if kind == "tuple" and cls and hasattr(cls, "_fields"):
                 return cls(*entries)
             if not isinstance(fresh, list | deque):

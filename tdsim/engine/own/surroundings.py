@@ -15,8 +15,8 @@ import numpy as np
 from tdsim.engine.own.code import Code
 from tdsim.engine.own.copying import freeze, thaw
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_DATA = (*_GENERATORS, int, float, list, dict, set, deque, np.ndarray, type(None))
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_DATA = (*GENERATORS, int, float, list, dict, set, deque, np.ndarray, type(None))
 
 _one_agent_at_a_time = threading.RLock()
 _usual_seed = random.Random.seed
@@ -31,10 +31,10 @@ def new_surroundings(code: Code, rng: np.random.Generator) -> dict[str, Any]:
     def copy(value: Any) -> Any:
         if isinstance(value, np.random.Generator):
             return np.random.default_rng(seed())
-        return next((kind(seed()) for kind in _GENERATORS[1:] if isinstance(value, kind)), value)
+        return next((kind(seed()) for kind in GENERATORS[1:] if isinstance(value, kind)), value)
 
     # A class that was handed over shares its module with the caller, whose data is not ours to swap.
-    kinds = _DATA if code.path else _GENERATORS
+    kinds = _DATA if code.path else GENERATORS
     with _one_agent_at_a_time:
         variables = [
             {

@@ -5,12 +5,14 @@ from functools import partial
 
 from pygame import Rect
 
+from tdsim.app.agent_files import full_name
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.examples import EXAMPLES, Example
 from tdsim.app.compare.line_up import FEWEST, MOST
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import TOGGLE, button, entry, toggle
 from tdsim.ui.menus import Item, open_menu
+from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import AGENT_ITEMS
 from tdsim.ui.shell import Shell
 
@@ -21,7 +23,7 @@ _EXAMPLES = [Item(example, example.title, example.about) for example in EXAMPLES
 def paint_line_up(ui: Canvas, area: Rect, shell: Shell, comparison: Comparison, names: Sequence[str]) -> None:
     """Cut off the top of `area`."""
     for index, name in enumerate(names):
-        _paint_agent(ui, ui.top(area, _LINE, 2), comparison, index, name)
+        _paint_agent(ui, ui.top(area, _LINE, 2), shell, comparison, index, name)
     ui.top(area, 4)
     add, examples = ui.columns(ui.top(area, _LINE, 6), 2, 6)
 
@@ -29,7 +31,8 @@ def paint_line_up(ui: Canvas, area: Rect, shell: Shell, comparison: Comparison, 
         comparison.load(example.line_up)
         shell.say(example.about)
 
-    adding = partial(open_menu, ui, add, AGENT_ITEMS, comparison.add) if len(names) < MOST else None
+    items, choose = [*AGENT_ITEMS, *own_items()], chooser(shell, comparison, comparison.add)
+    adding = partial(open_menu, ui, add, items, choose) if len(names) < MOST else None
     button(ui, add, "Add agent", adding, f"Up to {MOST}. All start afresh.", size=12)
     choosing = partial(open_menu, ui, examples, _EXAMPLES, load)
     button(ui, examples, "Examples", choosing, "Ready-made comparisons", size=12)
@@ -56,7 +59,7 @@ def _switch(ui: Canvas, area: Rect, action: str, label: str, on: bool, tip: str)
     toggle(ui, ui.top(area, TOGGLE), label, on, lambda _: ui.actions[action](), tip, action)
 
 
-def _paint_agent(ui: Canvas, row: Rect, comparison: Comparison, index: int, name: str) -> None:
+def _paint_agent(ui: Canvas, row: Rect, shell: Shell, comparison: Comparison, index: int, name: str) -> None:
     """A click gives an agent the focus, and then opens the menu of others to put in its place."""
     theme, focused = ui.theme, index == comparison.playback.focus
     if len(comparison.sims) > FEWEST:
@@ -67,7 +70,8 @@ def _paint_agent(ui: Canvas, row: Rect, comparison: Comparison, index: int, name
         if index:
             button(ui, place, "↑", partial(comparison.put_first, index), tip, quiet=True)
     if focused:
-        click = partial(open_menu, ui, row, AGENT_ITEMS, comparison.choose_agent, comparison.sim.agent.name)
+        items, choose = [*AGENT_ITEMS, *own_items()], chooser(shell, comparison, comparison.choose_agent)
+        click = partial(open_menu, ui, row, items, choose, full_name(comparison.sim.agent))
         tip = f"{name}\n{comparison.sim.agent.summary}"
     else:
         click, tip = (

@@ -82,8 +82,10 @@ class CompareTab(Tab):
 
         if is_scenario(path):
             return False
-        if split_name(str(path)):
-            (self.comparison.add if self.page == "agents" else self.sweeps.plan.add_agent)(path)
+        if split_name(str(path)) and self.page == "agents":
+            self.comparison.take_agent(self.comparison.add, path)
+        elif split_name(str(path)):
+            self.sweeps.plan.add_agent(path)
         elif self.page == "agents":
             self.comparison.open_level(read)
         else:
