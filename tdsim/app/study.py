@@ -45,6 +45,10 @@ class Study:
         """Call it while the runs may be read."""
         return self.curves.chart(kind, theme.accent, theme)
 
+    def take(self, sims: Sequence[Simulation]) -> None:
+        """Pause, and show runs that were made elsewhere."""
+        self.playback.halt_for(lambda: self._put(sims))
+
     def watch_cell(self, state: int | None) -> None:
         """Chart a cell, or stop if it is the one being watched or has no values."""
         live = self.sim.level.outcomes.live

@@ -12,6 +12,7 @@ from tdsim.core.errors import TdsimError
 # name -> what it does. Each is the function of that name in the module of that name.
 COMMANDS = {
     "watch": "Open the window on a level or a scenario (the default).",
+    "learn": "Take a lesson, with live scenes.",
     "edit": "Draw a level in the window.",
     "train": "Learn with no window, and print what was learned.",
     "render": "Write a picture, a film or a table of a run, with no display.",

@@ -12,6 +12,10 @@ class LevelError(TdsimError):
     """A level cannot be found, read or run."""
 
 
+class LessonError(TdsimError):
+    """A lesson cannot be found or read."""
+
+
 class SettingError(TdsimError):
     """An agent or a setting is unknown, out of range, or does not suit the rest."""
 

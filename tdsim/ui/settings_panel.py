@@ -45,7 +45,7 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
     revealed |= unusual
     for name in shown:
         if name not in rare or name in revealed:
-            _paint_setting(ui, area, SPECS[name], getattr(settings, name), partial(change, name))
+            paint_setting(ui, area, SPECS[name], getattr(settings, name), partial(change, name))
     if hidden := [SPECS[name].label for name in rare if name not in revealed]:
         reveal = partial(revealed.update, SPECS)
         button(ui, ui.top(area, 24), "More settings", reveal, ", ".join(hidden), quiet=True, size=12)
@@ -55,7 +55,7 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
         )
 
 
-def _paint_setting(ui: Canvas, area: Rect, spec: Spec, value: Any, change: Callable[[Any], object]) -> None:
+def paint_setting(ui: Canvas, area: Rect, spec: Spec, value: Any, change: Callable[[Any], object]) -> None:
     tip = spec.help + " Changing it starts the run afresh." * spec.restarts
     if spec.low is None:
         ui.text(spec.label, ui.top(area, 22), ui.theme.muted)

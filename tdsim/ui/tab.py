@@ -17,6 +17,7 @@ TABS = {
     "Watch": "tdsim.ui.watch_tab:WatchTab",
     "Compare": "tdsim.ui.compare.tab:CompareTab",
     "Edit": "tdsim.ui.edit.tab:EditTab",
+    "Lessons": "tdsim.ui.lessons.tab:LessonsTab",
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pygame import Rect
 
+from tdsim.app.lessons.files import is_lesson
 from tdsim.app.watch import Watch
 from tdsim.engine.scenario import SUFFIX
 from tdsim.engine.simulation import Simulation
@@ -56,7 +57,11 @@ class WatchTab(Tab):
         opener(ui, rect, "Level", level.name, self._browse, level.description[:400] or "Choose a level")
 
     def open(self, path: Path) -> bool:
-        self.watch.open(path)
+        if is_lesson(path):
+            self.shell.named("Lessons").open(path)
+            self.shell.switch("Lessons")
+        else:
+            self.watch.open(path)
         return True
 
     def close(self) -> None:

@@ -6,14 +6,18 @@ from tdsim.app.cell_report import cell_report
 from tdsim.app.grid.scene import Scene
 from tdsim.app.subject import Subject
 from tdsim.app.watch import Watch
-from tdsim.ui.canvas import ROW, Canvas
+from tdsim.ui.canvas import GAP, ROW, Canvas
 from tdsim.ui.controls import fitted_card
 from tdsim.ui.desk import Desk
 from tdsim.ui.keys import Actions
+from tdsim.ui.menus import Item
+from tdsim.ui.method_map import MethodMap
 from tdsim.ui.overlay_panel import paint_overlays, steer_grid
 from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import paint_agent_menu, paint_settings
 from tdsim.ui.shell import Shell
+
+_MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", "All of them", "M")
 
 
 class WatchView(Desk):
@@ -21,12 +25,34 @@ class WatchView(Desk):
         super().__init__(shell, watch, folded)
         self.watch = watch
         self._choose_agent = chooser(shell, watch, watch.choose_agent)
+        self.map = MethodMap(watch)
         self._scene: Scene | None = None
         self._hovered = False
 
     def actions(self) -> Actions:
         watch = self.watch
-        return {**super().actions(), "reset": watch.reset, "undo": watch.undo, "redo": watch.undo}
+        own = {"reset": watch.reset, "undo": watch.undo, "redo": watch.undo, "map": self.map.toggle}
+        return {**super().actions(), **own}
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        rect = rect.copy()
+        if self.map.front:
+            ui.top(rect, GAP)
+            self.map.paint(ui, ui.inset(ui.top(rect, self.map.height(rect.height / ui.scale)), GAP, 0))
+        super().paint(ui, rect)
+
+    def _hidden(self, width: float) -> set[str]:
+        return super()._hidden(width) | ({"chart"} if self.map.front else set())
+
+    def _fold(self, name: str) -> None:
+        if name == "chart" and self.map.front:  # the map has the chart's room
+            self.map.toggle()
+            self.folded.discard(name)
+        else:
+            super()._fold(name)
+
+    def _choose(self, value: str) -> None:
+        self.map.toggle() if value == _MAP.value else self._choose_agent(value)
 
     def _height_needed(self, width: float) -> float:
         camera = self.grid.camera
@@ -53,7 +79,7 @@ class WatchView(Desk):
     def _paint_left(self, ui: Canvas, column: Rect) -> None:
         watch, sim = self.watch, self.watch.sim
         with fitted_card(ui, column, "Agent", column.height * 0.6) as area:
-            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose_agent, own_items())
+            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, [_MAP, *own_items()])
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
         with fitted_card(ui, column, "Overlays") as area:
             paint_overlays(ui, area, watch.view, self._suited)

@@ -6,17 +6,18 @@ from functools import partial
 from typing import Any
 
 from tdsim.agents.agent import Agent
-from tdsim.app.chart import Chart, Line
+from tdsim.app.chart import Chart
 from tdsim.app.compare.average import Average, Question
-from tdsim.app.compare.charts import mean_line
+from tdsim.app.compare.charts import averaged, joined
 from tdsim.app.compare.line_up import MOST, Entrant, LineUp, distinctive, names_of, needs_leader, start
 from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.overlays import View
-from tdsim.app.palette import Colour, Theme
+from tdsim.app.palette import Theme
 from tdsim.app.study import Study
 from tdsim.app.watch import kept_settings
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
+from tdsim.engine.compiler import is_compiling
 from tdsim.engine.setup import AgentLike, choose_agent, revised
 from tdsim.engine.simulation import Simulation
 from tdsim.lab.sweeps import MOST_EPISODES
@@ -76,6 +77,9 @@ class Comparison(Study):
             self.playback.play()
 
         self.playback.do(load)
+
+    def take(self, sims: Sequence[Simulation]) -> None:
+        self.playback.halt_for(lambda: self._replace(list(sims), [""] * len(sims), focus=0))
 
     def reset(self) -> None:
         self.playback.do(lambda: self._restart(self._entrants()))
@@ -222,52 +226,27 @@ class Comparison(Study):
         return self.last_chart[1]
 
     def _chart(self, kind: str, theme: Theme) -> Chart:
-        names, colours = self.names(), list(theme.series)
+        names, colours = self.names(), theme.series
         if self.shared and kind != "error":
-            names, colours = ["all, on the same moves"], [theme.text]
-        if self.averaging:
-            return self._averaged(kind, self.all_curves[0].chart(kind, theme.text, theme), names, colours)
-        self._stop_averages(0)
-        charts = [self.all_curves[k].chart(kind, colours[k], theme) for k in range(len(names))]
-        lines = [
-            line._replace(label=name)
-            for chart, name in zip(charts, names, strict=True)
-            for line in chart.lines
-            if not line.faint
-        ]
-        smoothed = kind in ("return", "steps", "reward")
-        guides = {guide.label: guide for chart in charts for guide in chart.guides}
-        return replace(
-            charts[0], lines=lines, guides=list(guides.values()), caption="running means" * smoothed
+            names, colours = ["all, on the same moves"], (theme.text,) * MOST
+        self.rest(len(names) if self.averaging else 0)
+        answers = [self._averages[k].get(self._question(k, kind)) for k in range(len(names) * self.averaging)]
+        working = any(average.busy for average in self._averages)
+        if not any(answers):
+            charts = [self.all_curves[k].chart(kind, colours[k], theme) for k in range(len(names))]
+            caption = "one run each, smoothed" if kind in ("return", "steps", "reward") else "one run each"
+            waiting = " · compiling…" if is_compiling() else " · averaging…"
+            return joined(charts, names, caption + waiting * working)
+        return averaged(
+            self.all_curves[0].chart(kind, theme.text, theme), answers, names, colours, self.runs, working
         )
 
-    def _averaged(self, kind: str, single: Chart, names: list[str], colours: list[Colour]) -> Chart:
-        unit, lines, counts, diverged = self.unit, list[Line](), [], 0
-        self._stop_averages(len(names))
-        for sim, average, name, colour in zip(self.sims, self._averages, names, colours, strict=False):
-            leader = (sim.leader.agent, sim.leader.settings) if sim.leader and needs_leader(sim) else None
-            learner = sim.agent, sim.settings
-            question = Question(
-                sim.level.at(0), METRIC_OF[kind], unit, self.lengths[unit], self.runs, learner, leader
-            )
-            answer = average.get(question)
-            counts.append(answer.result.runs if answer and answer.question == question else 0)
-            if answer:
-                lines.append(mean_line(answer.marks, answer.result, colour, name))
-                diverged += answer.result.diverged
-        working = any(average.busy for average in self._averages)
-        caption = f"mean of {self.runs:,} runs, 95% bands"
-        if min(counts) < self.runs:
-            caption = f"{'averaging:' if working else 'only'} {min(counts):,} of {self.runs:,} runs"
-        if diverged:
-            caption = f"{diverged:,} diverged runs left out · {caption}"
-        return replace(
-            single,
-            lines=lines,
-            x_name=unit[:-1],
-            x_range=(0, self.lengths[unit]),
-            caption=caption,
-            note="Every run diverged. Try a smaller step size α." if diverged else "Averaging…" * working,
+    def _question(self, index: int, kind: str) -> Question:
+        sim, unit = self.sims[index], self.unit
+        leader = (sim.leader.agent, sim.leader.settings) if sim.leader and needs_leader(sim) else None
+        learner = sim.agent, sim.settings
+        return Question(
+            sim.level.at(0), METRIC_OF[kind], unit, self.lengths[unit], self.runs, learner, leader
         )
 
     def poll(self) -> bool:
@@ -276,9 +255,10 @@ class Comparison(Study):
         return any(news)
 
     def close(self) -> None:
-        self._stop_averages(0)
+        self.rest()
         self.playback.close()
 
-    def _stop_averages(self, first: int) -> None:
+    def rest(self, first: int = 0) -> None:
+        """Give up the averages under way. They begin again when they are next charted."""
         for average in self._averages[first:]:
             average.stop()

@@ -9,6 +9,7 @@ from tdsim.app.compare.comparison import METRIC_OF, Comparison
 from tdsim.app.compare.examples import EXAMPLES
 from tdsim.app.compare.sweep_plan import SweepPlan
 from tdsim.app.curves import KINDS
+from tdsim.app.lessons.files import is_lesson
 from tdsim.app.recent import remember
 from tdsim.engine.own.code import split_name
 from tdsim.engine.scenario import is_scenario
@@ -80,7 +81,7 @@ class CompareTab(Tab):
             remember(path)
             return level
 
-        if is_scenario(path):
+        if is_scenario(path) or is_lesson(path):
             return False
         if split_name(str(path)) and self.page == "agents":
             self.comparison.take_agent(self.comparison.add, path)

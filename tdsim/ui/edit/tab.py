@@ -15,6 +15,7 @@ from tdsim.app.editor.link import Link
 from tdsim.app.editor.swatches import swatches
 from tdsim.app.editor.tools import TOOLS
 from tdsim.app.grid.scene import Scene
+from tdsim.app.lessons.files import is_lesson
 from tdsim.app.overlays import View
 from tdsim.app.subject import Subject
 from tdsim.core.errors import LevelError
@@ -117,7 +118,7 @@ class EditTab(Tab):
         return self._transport.update() and self.sight == "Agent"
 
     def open(self, path: Path) -> bool:
-        if is_scenario(path) or path.suffix.lower() == ".py":
+        if is_scenario(path) or is_lesson(path) or path.suffix.lower() == ".py":
             return False
         self.filing.open(path)
         return True

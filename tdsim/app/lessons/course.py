@@ -1,0 +1,141 @@
+"""What the user is doing in the Lessons tab: the page that is open, and its scene."""
+
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tdsim.app.compare.comparison import Comparison
+from tdsim.app.compare.line_up import Entrant, LineUp
+from tdsim.app.file_watch import FileWatch
+from tdsim.app.jobs import Job, Jobs
+from tdsim.app.lessons.files import builtin_lessons
+from tdsim.app.lessons.lesson import Lesson, Page
+from tdsim.app.lessons.reading import load_lesson
+from tdsim.app.lessons.spread import Spread, measure
+from tdsim.app.lessons.staging import stage
+from tdsim.app.overlays import View
+from tdsim.app.watch import Watch
+from tdsim.engine.simulation import Simulation
+
+_NOTICEABLE = 0.5  # seconds after which setting a scene gets a progress bar
+_PATIENCE = 0.03  # seconds that a frame waits for a scene, so that a quick one causes no flicker
+
+
+class Course:
+    def __init__(self, jobs: Jobs, lesson: Lesson, number: int = 0) -> None:
+        self._jobs = jobs
+        self._job: Job | None = None
+        self.study: Watch | Comparison | None = None  # None until the scene is set, and for a spread
+        self.begin(lesson, number)
+
+    def begin(self, lesson: Lesson, number: int = 0) -> None:
+        self.lesson, self._file = lesson, FileWatch(lesson.path)
+        self.turn_to(min(number, len(lesson.pages) - 1))
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.number]
+
+    @property
+    def busy(self) -> bool:
+        return self._job in self._jobs.running
+
+    def turn_to(self, number: int) -> None:
+        """Open a page as its author left it."""
+        self.close()
+        self.number, self.study = number, None
+        self.changes: dict[str, Any] = {}
+        self.spreads: list[Spread] = []
+        self._set_scene()
+
+    def neighbour(self, way: int) -> Path | None:
+        """The built-in lesson after this one (1), or before it (−1)."""
+        paths = [path.resolve() for path in builtin_lessons().values()]
+        index = paths.index(self.lesson.path) + way if self.lesson.path in paths else -1
+        return paths[index] if 0 <= index < len(paths) else None
+
+    def can_turn(self, way: int) -> bool:
+        return 0 <= self.number + way < len(self.lesson.pages) or self.neighbour(way) is not None
+
+    def turn(self, way: int) -> None:
+        if 0 <= self.number + way < len(self.lesson.pages):
+            self.turn_to(self.number + way)
+        elif path := self.neighbour(way):
+            lesson = load_lesson(path)
+            self.begin(lesson, 0 if way > 0 else len(lesson.pages))
+
+    def setting(self, control: str) -> Any:
+        part = self.page.steered_by(control)
+        assert part
+        return getattr(self.page.settings(part, self.changes), control)
+
+    def change(self, control: str, value: Any) -> None:
+        """Play the page's scene again from its start, with one setting changed."""
+        changes = {**self.changes, control: value}
+        for part in self.page.parts:
+            self.page.settings(part, changes)
+        if changes != self.changes:
+            self.changes = changes
+            self._set_scene()
+
+    def reload_if_changed(self) -> None:
+        """Call each frame, so that an author sees each save."""
+        if self._file.changed():
+            self.begin(load_lesson(self.lesson.path), self.number)
+
+    def close(self) -> None:
+        if self._job:
+            self._job.cancel()
+        if self.study:
+            self.study.close()
+
+    def _set_scene(self) -> None:
+        work = partial(self._measure if self.page.keys.spread else _stage, self.page, self.changes)
+        self._job = self._jobs.start(work, self._show, key=self)
+        self._job.wait(_PATIENCE)
+
+    def _measure(self, page: Page, changes: dict[str, Any], job: Job) -> list[Simulation]:
+        for spreads in measure(page, changes, job.report):
+            job.report(0)
+            self.spreads = spreads
+        return []
+
+    def _show(self, sims: list[Simulation]) -> None:
+        if not sims:
+            return
+        keys, playing = self.page.keys, self.study.playback.playing if self.study else self.page.keys.play
+        study = self.study = self.study or _study_for(self.page, sims)
+        study.take(sims)
+        if keys.update:
+            study.playback.show(keys.update - 1)
+        if playing:
+            study.playback.play()
+
+
+def _stage(page: Page, changes: dict[str, Any], job: Job) -> list[Simulation]:
+    began = time.monotonic()
+
+    def report(share: float) -> None:
+        job.label = "Setting the scene" if time.monotonic() > began + _NOTICEABLE else ""
+        job.report(share)
+
+    return stage(page, changes, report)
+
+
+def _study_for(page: Page, sims: list[Simulation]) -> Watch | Comparison:
+    keys = page.keys
+    study: Watch | Comparison
+    if len(sims) == 1:
+        study = Watch(sims[0])
+    else:
+        entrants = [Entrant(part.agent, page.given(part, {})) for part in page.parts]
+        study = Comparison(
+            LineUp(page.level, entrants, keys.same_experience, keys.difference, keys.average, keys.episodes)
+        )
+    study.chart, study.playback.speed = keys.chart, keys.speed
+    if keys.overlays:
+        study.view = View.named(keys.overlays)
+    if keys.cell:
+        study.watch_cell(keys.cell[0] * page.level.shape[1] + keys.cell[1])
+    return study

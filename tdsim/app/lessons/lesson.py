@@ -1,0 +1,86 @@
+"""A lesson and its pages, as read from a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from tdsim.agents.agent import Agent
+from tdsim.core.settings import Settings
+from tdsim.engine.setup import resolve_settings
+from tdsim.world.level import Level
+from tdsim.world.rules import LINE, LINES, Keys
+
+Title = Annotated[str, Field(min_length=1, max_length=100, pattern=LINE)]
+Words = Annotated[str, Field(max_length=5000, pattern=LINES)]
+
+
+class PageKeys(Keys):
+    """The keys of one of the [[pages]]."""
+
+    title: Title
+    text: Words
+    look: Words = ""
+    try_: Words = Field(default="", alias="try")
+    controls: tuple[str, ...] = Field(default=(), strict=False)
+    # The scene.
+    level: str = Field(pattern=LINE)
+    agents: tuple[Any, ...] = Field(default=(), strict=False)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    same_experience: bool = False
+    # Where it pauses.
+    moves: Words = ""
+    steps: int | None = Field(default=None, ge=0, le=10**8)
+    episodes: int | None = Field(default=None, ge=0, le=10**7)
+    update: int | None = Field(default=None, ge=1)
+    play: bool = False
+    speed: int = Field(default=8, ge=1, le=10**6)
+    # What is on show.
+    overlays: str = ""
+    inspector: bool = False
+    chart: Literal["", "return", "steps", "reward", "error", "start"] = ""
+    cell: tuple[int, ...] = Field(default=(), strict=False)
+    difference: bool = False
+    average: int = Field(default=0, ge=0, le=10_000)
+    spread: int = Field(default=0, ge=0, le=10_000)
+    map: Literal["", "methods", "updates"] = ""
+
+
+class Part(NamedTuple):
+    """An agent on a page, with the settings that it has to itself."""
+
+    agent: Agent
+    own: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    keys: PageKeys
+    level: Level
+    parts: tuple[Part, ...]
+    shared: Mapping[str, Any]
+
+    def given(self, part: Part, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """An agent's settings: its own, over what the reader changed, over the page's."""
+        common = {
+            name: value for name, value in {**self.shared, **changes}.items() if part.agent.accepts(name)
+        }
+        return {**common, **part.own}
+
+    def settings(self, part: Part, changes: Mapping[str, Any]) -> Settings:
+        """Those, over the level's and the agent's defaults. It raises if they do not suit each other."""
+        return resolve_settings(self.level, part.agent, self.given(part, changes))
+
+    def steered_by(self, control: str) -> Part | None:
+        """The first agent that a control has an effect on."""
+        return next((p for p in self.parts if p.agent.accepts(control) and control not in p.own), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    title: str
+    summary: str
+    pages: tuple[Page, ...]
+    path: Path

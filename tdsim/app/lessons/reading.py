@@ -1,0 +1,165 @@
+"""Finding a lesson by name, number or path, and saying where it is wrong. A lesson is only ever data."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from tdsim.agents.catalogue import find_agent
+from tdsim.app.compare.line_up import MOST
+from tdsim.app.lessons.files import MAX_BYTES, builtin_lessons
+from tdsim.app.lessons.lesson import Lesson, Page, PageKeys, Part, Title, Words
+from tdsim.app.overlays import View
+from tdsim.core.errors import LessonError, TdsimError, unknown
+from tdsim.core.settings import SPECS
+from tdsim.engine.setup import choose_agent, require_episodes
+from tdsim.world.level import Level
+from tdsim.world.loading import builtin_levels, level_from_text, load_level
+from tdsim.world.reading import parse_toml
+from tdsim.world.rules import Fault, Key, Keys, opening_settings, validated
+from tdsim.world.toml_text import line_of
+
+FORMAT = 1
+
+
+class _File(Keys):
+    format: int = Field(default=FORMAT, ge=1)
+    title: Title
+    summary: Words = ""
+    levels: dict[str, Any] = Field(default_factory=dict)
+    pages: list[Any] = Field(min_length=1, max_length=100)
+
+
+def load_lesson(source: str | Path) -> Lesson:
+    """Load a built-in lesson by name or number, or a file."""
+    name, known = os.fspath(source), builtin_lessons()
+    numbered = {str(number): path for number, path in enumerate(known.values(), 1)}
+    path = {**known, **numbered}.get(name) or Path(name)
+    try:
+        if not path.is_file():
+            named = path.suffix or len(path.parts) > 1
+            raise LessonError(f"There is no file {name}." if named else unknown("lesson", name, known))
+        if path.stat().st_size > MAX_BYTES:
+            raise LessonError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB for a lesson.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise LessonError(f"Cannot read {name}: {error.strerror or error}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LessonError(f"{name}, line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
+    try:
+        return _read(text, path.resolve(), name)
+    except Fault as fault:
+        line = line_of(text, fault.key) if fault.key else (fault.line or 0) + 1
+        raise LessonError(f"{name}, line {line}: {fault}") from None
+
+
+def _read(text: str, path: Path, where: str) -> Lesson:
+    keys = parse_toml(text)
+    if isinstance(version := keys.get("format"), int) and version > FORMAT:
+        raise Fault(f"This lesson is newer than format {FORMAT}. Upgrade tdsim to open it.", ("format",))
+    if "pages" not in keys:
+        raise Fault("This is not a lesson: it has no line that says [[pages]].")
+    file, levels = validated(_File, keys), {}
+    for name, source in file.levels.items():
+        if not isinstance(source, str):
+            raise Fault(f'Give the text of a level file in triple quotes: {name} = """…"""', ("levels", name))
+        # With blank lines in place of what comes before it, a level's errors name the lesson's own lines.
+        levels[name] = level_from_text("\n" * (line_of(text, ("levels", name), 0) - 1) + source, where)
+    pages = []
+    for number, table in enumerate(file.pages):
+        page = validated(PageKeys, table, ("pages", number))
+        if page.level not in levels:
+            with _at("pages", number, "level"):
+                levels[page.level] = _find_level(page.level, path.parent, levels)
+        pages.append(_page(page, levels[page.level], ("pages", number)))
+    return Lesson(file.title, file.summary, tuple(pages), path)
+
+
+@contextmanager
+def _at(*key: str | int) -> Iterator[None]:
+    """Lay any complaint at the door of this key."""
+    try:
+        yield
+    except TdsimError as error:
+        below = error.key[1:] if isinstance(error, Fault) else ()
+        raise Fault(str(error), (*key, *below)) from None
+
+
+def _find_level(name: str, folder: Path, own: Mapping[str, Level]) -> Level:
+    if name in builtin_levels():
+        return load_level(name)
+    if not Path(name).suffix:
+        raise LessonError(unknown("level", name, dict.fromkeys([*own, *builtin_levels()])))
+    return load_level(folder / name)
+
+
+def _part(entry: Any, level: Level) -> Part:
+    if not isinstance(entry, str | dict):
+        raise LessonError(
+            f'An agent is a name, or a table such as {{agent = "sarsa", alpha = 0.5}}, not {entry}.'
+        )
+    own = opening_settings({"agent": entry} if isinstance(entry, str) else entry)
+    # Only the catalogue is asked, so a lesson cannot name a file of code.
+    return Part(find_agent(own.pop("agent")) if "agent" in own else choose_agent(level, None), own)
+
+
+def _page(keys: PageKeys, level: Level, place: Key) -> Page:
+    with _at(*place, "settings"):
+        shared = opening_settings(keys.settings)
+    with _at(*place, "agents"):
+        page = Page(keys, level, tuple(_part(entry, level) for entry in keys.agents or ({},)), shared)
+        settings = [page.settings(part, {}) for part in page.parts]
+    if keys.steps is None and keys.episodes is not None:
+        with _at(*place, "episodes"):
+            for part, own in zip(page.parts, settings, strict=True):
+                require_episodes(level, part.agent, own, "The page pauses after some episodes")
+    with _at(*place, "overlays"):
+        View.named(keys.overlays)
+    for key, complaint in _complaints(page):
+        raise Fault(complaint, (*place, key))
+    return page
+
+
+def _complaints(page: Page) -> Iterator[tuple[str, str]]:
+    """Each key that does not agree with the rest of its page, and why."""
+    keys, level, agents = page.keys, page.level, [part.agent for part in page.parts]
+    if len(agents) > MOST:
+        yield "agents", f"A page has at most {MOST} agents, not {len(agents)}."
+    for name in page.shared:
+        if name == "agent":
+            yield "settings", 'Name the agent outside the settings: agents = ["sarsa"]'
+        if not any(agent.accepts(name) for agent in agents):
+            yield "settings", f"No agent on this page uses {name}."
+    for name in keys.controls:
+        if name not in SPECS:
+            yield "controls", unknown("setting", name, SPECS)
+        if not page.steered_by(name):
+            yield "controls", f"A control for {name} would change no agent on this page."
+    for move in keys.moves.split():
+        if move not in level.actions:
+            yield "moves", unknown("move", move, level.actions)
+    if keys.cell and not _has_values(level, keys.cell):
+        yield "cell", "cell must be the [row, column], from 0, of a cell that the agent can stand in."
+    alone, sweeps = len(agents) == 1, any(agent.sweeps for agent in agents)
+    rules = (
+        (("moves", "same_experience"), sweeps, "needs agents that move, which dynamic programming does not"),
+        (("same_experience", "difference", "average"), alone, "needs two agents or more"),
+        (("cell", "map"), not alone, "needs a page with one agent"),
+        (("average",), not keys.episodes, "needs episodes, for the length of each run"),
+        (
+            ("spread",),
+            not (keys.steps or keys.episodes),
+            "needs steps or episodes, for the length of each run",
+        ),
+    )
+    for names, broken, why in rules:
+        yield from ((name, f"{name} {why}.") for name in names if broken and getattr(keys, name))
+
+
+def _has_values(level: Level, cell: tuple[int, ...]) -> bool:
+    inside = len(cell) == 2 and all(0 <= at < size for at, size in zip(cell, level.shape, strict=True))
+    return inside and bool(level.outcomes.live.reshape(level.shape)[cell])

@@ -1,0 +1,65 @@
+"""Bias and variance, measured: what many runs of one agent learn, set against the exact values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tdsim.app.lessons.lesson import Page
+from tdsim.app.lessons.staging import Report, run_to
+from tdsim.core.arrays import Floats
+from tdsim.engine.simulation import Simulation
+from tdsim.engine.truth import scored, truth_for
+
+_EXAMPLES = 12
+_MOST_VALUES = 200  # of a larger table, an even sample is measured
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What the runs of one agent have learned. Bias² and variance add up to the mean squared error."""
+
+    exact: Floats
+    runs: int = 0
+    diverged: int = 0  # these are not among the runs
+    mean: Any = 0.0
+    squares: Any = 0.0  # Σ (value − mean)²
+    examples: tuple[Floats, ...] = ()
+
+    @property
+    def bias_squared(self) -> float:
+        return float(np.mean(np.square(self.mean - self.exact)))
+
+    @property
+    def variance(self) -> float:
+        return float(np.mean(self.squares / self.runs))
+
+    def adding(self, values: Floats) -> "Spread":
+        mean = self.mean + (values - self.mean) / (self.runs + 1)
+        squares = self.squares + (values - self.mean) * (values - mean)
+        examples = (*self.examples, values)[:_EXAMPLES]
+        return replace(self, runs=self.runs + 1, mean=mean, squares=squares, examples=examples)
+
+
+def measure(
+    page: Page, changes: Mapping[str, Any], report: Report = lambda share: None
+) -> Iterator[list[Spread]]:
+    """Run every agent from seed after seed, yielding their spreads after each."""
+    level, keys, spreads, entries = page.level, page.keys, [], []
+    for part in page.parts:
+        truth = truth_for(level, part.agent, page.settings(part, changes))
+        where, exact = scored(level, part.agent, truth)
+        stride = 1 + len(where) // _MOST_VALUES
+        entries.append(where[::stride])
+        spreads.append(Spread(exact[::stride]))
+    for seed in range(keys.spread):
+        for i, part in enumerate(page.parts):
+            sim = Simulation(level, part.agent, compiled=True, **page.given(part, changes) | {"seed": seed})
+            run_to(sim, keys.steps, keys.episodes, report)
+            values = (sim.q if part.agent.learns == "q" else sim.v).ravel()[entries[i]]
+            if sim.divergence or np.abs(values).max(initial=0) > 1e100:  # its square would overflow
+                spreads[i] = replace(spreads[i], diverged=spreads[i].diverged + 1)
+            else:
+                spreads[i] = spreads[i].adding(values)
+        yield spreads.copy()

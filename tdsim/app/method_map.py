@@ -1,0 +1,87 @@
+"""Where each agent lies on the map of methods. Its place follows from what its Agent declares."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from tdsim.agents import dynamic_programming, one_step
+from tdsim.agents.agent import Agent
+from tdsim.agents.catalogue import AGENTS
+from tdsim.agents.n_step import Q_SIGMA
+from tdsim.app.watch import Watch, afresh
+from tdsim.engine.simulation import Simulation
+
+
+class Depth(IntEnum):
+    """How far a backup looks before it bootstraps."""
+
+    ONE_STEP = 0
+    N_STEPS = 1
+    MIXED = 2
+    EPISODE = 3
+
+
+class Width(IntEnum):
+    """What a backup looks at all of, where a narrower one samples."""
+
+    SAMPLE = 0
+    ACTIONS = 1
+    OUTCOMES = 2
+
+
+# Figure 8.6 of Sutton & Barto: what is learned, then its expected and its sample update.
+ONE_STEP_UPDATES: dict[str, tuple[Agent, Agent | None]] = {
+    "vπ": (dynamic_programming.POLICY_EVALUATION, one_step.TD0),
+    "v*": (dynamic_programming.VALUE_ITERATION, None),
+    "qπ": (dynamic_programming.Q_POLICY_EVALUATION, one_step.SARSA),
+    "q*": (dynamic_programming.Q_VALUE_ITERATION, one_step.Q_LEARNING),
+}
+_LOG_N = np.log([1, 4, 16, 1000])  # of Q(σ), at each Depth
+
+
+def place_of(agent: Agent) -> tuple[Depth, Width]:
+    if agent.accepts("lam"):
+        depth = Depth.MIXED
+    elif agent.accepts("n"):
+        depth = Depth.N_STEPS
+    else:
+        depth = Depth.EPISODE if agent.needs_episodes else Depth.ONE_STEP
+    if agent.sweeps:
+        return depth, Width.OUTCOMES
+    # A max is the expectation under a greedy policy, so it is as wide as any other.
+    samples_action = agent.looks_ahead and agent.limit != "optimal" and agent.defaults.get("sigma") != 0
+    return depth, Width.SAMPLE if agent.learns == "v" or samples_action else Width.ACTIONS
+
+
+def residents() -> dict[tuple[Depth, Width], list[Agent]]:
+    """The agents at each place. Q(σ) has no fixed one."""
+    found: dict[tuple[Depth, Width], list[Agent]] = {}
+    for agent in AGENTS.values():
+        if agent is not Q_SIGMA:
+            found.setdefault(place_of(agent), []).append(agent)
+    return found
+
+
+def depth_of(n: int) -> float:
+    return float(np.interp(np.log(n), _LOG_N, list(Depth)))
+
+
+def n_at(depth: float) -> int:
+    """The round n nearest to a depth."""
+    return round(float(f"{np.exp(np.interp(depth, list(Depth), _LOG_N)):.2g}"))
+
+
+def run_agent(watch: Watch, agent: Agent) -> None:
+    watch.start(lambda: afresh(watch.sim, agent), play=True)
+
+
+def steer(watch: Watch, n: int, sigma: float) -> None:
+    """Change a running Q(σ), which keeps what it has learned, or start one."""
+
+    def steered() -> Simulation:
+        if watch.sim.agent is not Q_SIGMA:
+            return afresh(watch.sim, Q_SIGMA, n=n, sigma=sigma)
+        watch.sim.set(n=n, sigma=sigma)
+        return watch.sim
+
+    watch.start(steered, play=True)

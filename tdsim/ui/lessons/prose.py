@@ -1,0 +1,79 @@
+"""A lesson's words: paragraphs with **bold** terms, and indented lines set apart as formulas."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from pygame import Rect
+
+from tdsim.app.palette import Colour
+from tdsim.ui import text
+from tdsim.ui.canvas import Canvas
+
+# A short equation such as "n = 4" reads badly across two lines.
+_EQUATION = re.compile(r"(?<=\b\w) = (?=[−\d])")
+
+
+class _Word(NamedTuple):
+    x: int
+    y: int
+    text: str
+    bold: bool = False
+
+
+class _Setting(NamedTuple):
+    words: list[_Word]
+    formulas: list[tuple[int, int]]  # the top and the height of each one's box
+    height: int
+
+
+def prose_height(ui: Canvas, words: str, width: int, size: float) -> int:
+    """In pixels, as is `width`."""
+    return _typeset(words, width, ui.px(size)).height
+
+
+def paint_prose(ui: Canvas, words: str, area: Rect, size: float, colour: Colour | None = None) -> None:
+    """Cut it off the top of `area`."""
+    setting = _typeset(words, area.width, ui.px(size))
+    place = ui.top(area, setting.height / ui.scale)
+    for top, height in setting.formulas:
+        ui.box(Rect(place.x, place.y + top, place.width, height), ui.theme.control)
+    for word in setting.words:
+        at = place.x + word.x, place.y + word.y
+        text.draw(ui.surface, word.text, at, ui.px(size), colour or ui.theme.text, bold=word.bold)
+
+
+@lru_cache(maxsize=64)
+def _typeset(words: str, width: int, size: int) -> _Setting:
+    placed: list[_Word] = []
+    formulas, y, gap, pitch = [], 0, size * 2 // 3, text.line_height(size)
+    for paragraph in filter(str.strip, re.split(r"\n[ \t]*\n", words.strip("\n"))):
+        if paragraph.startswith(("    ", "\t")):
+            lines = [
+                part
+                for line in paragraph.split("\n")
+                for part in text.wrap(line.strip(), size, width - 2 * gap)
+            ]
+            placed += [_Word(gap, y + gap * 2 // 3 + i * pitch, line) for i, line in enumerate(lines)]
+            formulas.append((y, len(lines) * pitch + gap))
+            y += formulas[-1][1] + gap
+        else:
+            placed += _flowed(paragraph, y, width, size)
+            y = (placed[-1].y if placed else y) + pitch + gap
+    return _Setting(placed, formulas, max(0, y - gap))
+
+
+def _flowed(paragraph: str, y: int, width: int, size: int) -> list[_Word]:
+    placed, x, bold = [], 0, False
+    for whole in re.findall(r"[^ \t\n]+", _EQUATION.sub("\xa0=\xa0", paragraph)):
+        if x and x + text.width(whole.replace("**", ""), size, bold or "**" in whole) > width:
+            x, y = 0, y + text.line_height(size)
+        for i, part in enumerate(whole.split("**")):
+            bold ^= i > 0
+            for j, piece in enumerate(text.wrap(part, size, width, bold)):  # a word may be wider than a line
+                if j:
+                    x, y = 0, y + text.line_height(size)
+                placed.append(_Word(x, y, piece, bold))
+                x += text.width(piece, size, bold)
+        x += text.width(" ", size)
+    return placed

@@ -1,0 +1,69 @@
+"""Bias against variance: for each agent, what many runs learned, and its squared error in two parts."""
+
+import numpy as np
+from pygame import Rect
+
+from tdsim.app import numbers
+from tdsim.app.chart import Chart, Line
+from tdsim.app.lessons.lesson import Page
+from tdsim.app.lessons.spread import Spread
+from tdsim.lab.grid import describe
+from tdsim.ui.canvas import GAP, SMALL, Canvas
+from tdsim.ui.chart import paint_chart, paint_legend
+from tdsim.ui.controls import card
+
+_BAR = 30
+
+
+def paint_spreads(ui: Canvas, rect: Rect, page: Page, spreads: list[Spread]) -> None:
+    area = ui.inset(rect, GAP)
+    names = [", ".join(filter(None, (part.agent.title, describe(part.own)))) for part in page.parts]
+    bars = card(ui, ui.bottom(area, 48 + _BAR * len(names), GAP), "Squared error")
+    across = 1 + (len(names) > 1)
+    places = [place for row in ui.rows(area, 1 + (len(names) > 2)) for place in ui.columns(row, across)]
+    for name, spread, place in zip(names, spreads, places, strict=False):
+        _paint_runs(ui, card(ui, place), name, spread)
+    _paint_bars(ui, bars, names, spreads)
+
+
+def _paint_runs(ui: Canvas, area: Rect, name: str, spread: Spread) -> None:
+    theme, x, lines = ui.theme, np.arange(1, len(spread.exact) + 1), []
+    header, key = ui.top(area, 20), ui.top(area, 18, 2)
+    runs = f"{spread.runs:,} runs" + f", {spread.diverged:,} diverged" * bool(spread.diverged)
+    ui.text(runs, ui.right(header, ui.width(runs, SMALL), 8), theme.muted, SMALL)
+    ui.text(name, header, bold=True)
+    if spread.runs:
+        sd = np.sqrt(spread.squares / spread.runs)
+        lines = [
+            *(Line(x, values, theme.accent, "one run", faint=True) for values in spread.examples),
+            Line(x, spread.mean, theme.accent, "mean ± sd", band=(spread.mean - sd, spread.mean + sd)),
+            Line(x, spread.exact, theme.text, "true values"),
+        ]
+    chart = Chart(lines, x_name="state", x_range=(1, len(x)), note="Every run diverged.")
+    paint_legend(ui, key, chart)
+    paint_chart(ui, area, chart)
+
+
+def _paint_bars(ui: Canvas, area: Rect, names: list[str], spreads: list[Spread]) -> None:
+    theme = ui.theme
+    measured = [(name, spread) for name, spread in zip(names, spreads, strict=False) if spread.runs]
+    longest = max((spread.bias_squared + spread.variance for _, spread in measured), default=0) or 1
+    key, colours = (
+        Rect(area.x, area.y - ui.px(24), area.width, ui.px(18)),
+        (theme.series[1], theme.accent, theme.text),
+    )
+    for label, colour in zip(("sum", "variance", "bias²"), colours[::-1], strict=True):
+        ui.text(label, ui.right(key, 62), colour, 12, "midright")
+    for name, spread in measured:
+        row, parts = ui.top(area, _BAR), (spread.bias_squared, spread.variance)
+        ui.text(name, ui.left(row, min(240, max(map(ui.width, names))), 12))
+        for value, colour in zip((sum(parts), *parts[::-1]), colours[::-1], strict=True):
+            ui.text(
+                numbers.fixed(value, 3) if value < 100 else numbers.general(value, 2),
+                ui.right(row, 62),
+                colour,
+                anchor="midright",
+            )
+        bar = ui.inset(row, 0, 6)
+        for value, colour in zip(parts, colours, strict=False):
+            ui.box(ui.left(bar, row.width * value / longest / ui.scale), colour, 0)

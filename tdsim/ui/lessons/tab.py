@@ -1,0 +1,117 @@
+"""The Lessons tab: a page's words, and beside them its scene in the Watch or the Compare view."""
+
+from functools import cached_property, partial
+from pathlib import Path
+
+from pygame import Rect
+
+from tdsim.app.lessons.course import Course
+from tdsim.app.lessons.files import builtin_lessons, is_lesson
+from tdsim.app.lessons.lesson import Lesson
+from tdsim.app.lessons.reading import load_lesson
+from tdsim.app.watch import Watch
+from tdsim.ui.canvas import GAP, Canvas
+from tdsim.ui.compare.view import CompareView
+from tdsim.ui.desk import Desk
+from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.keys import Actions
+from tdsim.ui.lessons.page_panel import paint_page
+from tdsim.ui.lessons.spread_view import paint_spreads
+from tdsim.ui.menus import Item, open_menu, opener
+from tdsim.ui.shell import Shell
+from tdsim.ui.tab import Tab
+from tdsim.ui.watch_view import WatchView
+
+_COLUMN = 330, 420  # units; it grows with the window
+
+
+class LessonsTab(Tab):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._desk: Desk | None = None
+        self._was_busy = False
+
+    def begin(self, lesson: Lesson, page: int = 0) -> None:
+        """Turn to a lesson. Without this call, the tab opens on the first."""
+        if "course" in vars(self):
+            self.course.begin(lesson, page)
+        else:
+            self.course = Course(self.shell.jobs, lesson, page)
+
+    @cached_property
+    def course(self) -> Course:
+        return Course(self.shell.jobs, load_lesson("1"))
+
+    @property
+    def desk(self) -> Desk | None:
+        """The view of the page's scene, once that is set."""
+        study, keys = self.course.study, self.course.page.keys
+        if study is None:
+            self._desk = None
+        elif self._desk is None or self._desk.study is not study:
+            shown = {"left": False, "right": keys.inspector, "chart": keys.chart or keys.cell or keys.average}
+            folded = {name for name, wanted in shown.items() if not wanted}
+            if isinstance(study, Watch):
+                self._desk = WatchView(self.shell, study, folded)
+                self._desk.map.front = keys.map
+            else:
+                self._desk = CompareView(self.shell, study, folded)
+        return self._desk
+
+    def actions(self) -> Actions:
+        course, desk = self.course, self.desk
+        ways = {"next-page": 1, "previous-page": -1}
+        return {
+            **{name: partial(course.turn, way) for name, way in ways.items() if course.can_turn(way)},
+            "restage": partial(course.turn_to, course.number),
+            **({**desk.actions(), "export": partial(self._ask_export, desk)} if desk else {}),
+            "open": self._ask_open,
+        }
+
+    def update(self) -> bool:
+        self.course.reload_if_changed()
+        was_busy, self._was_busy = self._was_busy, self.course.busy
+        return bool(self.desk and self.desk.update()) or was_busy or self._was_busy
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        course = self.course
+        column = ui.left(rect, min(_COLUMN[1], max(_COLUMN[0], 0.27 * rect.width / ui.scale)))
+        ui.left(column, GAP)
+        paint_page(ui, ui.inset(column, 0, GAP), course)
+        if self.desk:
+            self.desk.paint(ui, rect)
+        elif course.spreads:
+            paint_spreads(ui, rect, course.page, course.spreads)
+        else:
+            words = "Setting the scene…" if course.busy else "The scene was not set. Start over to try again."
+            ui.text(words, rect, ui.theme.muted, anchor="center")
+
+    def paint_title(self, ui: Canvas, rect: Rect) -> None:
+        lesson = self.course.lesson
+        tip = f"{lesson.title}\n{lesson.summary[:400]}\nClick to choose another lesson"
+        opener(ui, rect, "Lesson", lesson.title, partial(self._offer_lessons, ui, rect), tip)
+
+    def open(self, path: Path) -> bool:
+        if is_lesson(path):
+            self.begin(load_lesson(path))
+        return is_lesson(path)
+
+    def close(self) -> None:
+        if "course" in vars(self):
+            self.course.close()
+
+    @cached_property
+    def _contents(self) -> list[Item]:
+        lessons = map(load_lesson, builtin_lessons())
+        return [Item(each.path, f"{n}. {each.title}", each.summary) for n, each in enumerate(lessons, 1)]
+
+    def _offer_lessons(self, ui: Canvas, anchor: Rect) -> None:
+        open_menu(ui, anchor, self._contents, self.open, self.course.lesson.path)
+
+    def _ask_open(self) -> None:
+        self.shell.ask(FileDialog("Open a lesson", lambda path: self.begin(load_lesson(path)), (".toml",)))
+
+    def _ask_export(self, desk: Desk) -> None:
+        from tdsim.ui.export.dialog import ExportDialog
+
+        self.shell.ask(ExportDialog(self.shell, desk.study.playback, desk.study.view, desk.grid.camera))
