@@ -4,9 +4,10 @@ import csv
 import json as json_text
 import math
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,14 +52,16 @@ def train(
     """Learn with no window, and print what was learned. Ctrl+C stops early and keeps it."""
     from tdsim.engine.scenario import SUFFIX, is_scenario
 
-    sim = options.open_simulation(level, agent, settings, dialect)
+    aside = redirect_stdout(sys.stderr if json else sys.stdout)  # for whatever a user's agent prints
+    with aside:
+        sim = options.open_simulation(level, agent, settings, dialect)
     if steps is None and episodes is None:
         raise SettingError("Say how long to train: --episodes N or --steps N.")
     if save and not is_scenario(save):
         raise FileError(f"A scenario's name ends in {SUFFIX}: use --save {save}{SUFFIX}.")
     if log and log.resolve() in {Path(level).resolve(), save and save.resolve()}:
         raise FileError(f"--log {log} would write over another file of this command. Choose another name.")
-    with ExitStack() as files:
+    with aside, ExitStack() as files:
         scratch = files.enter_context(replacing(save)) if save else None
         write = files.enter_context(_move_log(log)) if log else None
         began = time.perf_counter()

@@ -12,6 +12,7 @@ from tdsim.core.record import NOTHING
 from tdsim.engine.history import Checkpoint, Drive, Edit, History, Set
 from tdsim.engine.interrupts import held_interrupt
 from tdsim.engine.loop import NEVER
+from tdsim.engine.own.watchdog import EndlessLoop
 from tdsim.engine.probe import WAIT, Cue
 from tdsim.engine.recorder import Recorder
 from tdsim.engine.run import Run
@@ -140,6 +141,8 @@ class Player:
 
         The run is left just before a fault, whose half-made step is undone, or just after a divergence.
         """
+        if fault and self.run.host and isinstance(fault.__cause__, EndlessLoop):  # too slow to meet again
+            good = bad = good + self.run.host.steps_done
         self.restore(self.history.before(good))
         self.play(good)
         while good < bad:

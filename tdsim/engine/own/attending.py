@@ -24,9 +24,9 @@ def attended(loop: Callable[..., None]) -> Callable[..., None]:
         long = tape is None and steps > _WORTH_UNBOXING and last_episode > walk.clock.episodes + 1
         with (
             memory.own.host.at_work(memory, tape, single=steps == 1),
-            _unboxed(parts) if long else nullcontext(parts) as parts,
+            _unboxed(parts) if long else nullcontext(parts) as state,
         ):
-            return loop(*parts, last_step, last_episode, tape, probe)
+            return loop(*state, last_step, last_episode, tape, probe)
 
     return attend
 

@@ -17,6 +17,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from tdsim.core.errors import AgentError, FileError, unknown
+from tdsim.engine.own.watchdog import EndlessLoop
 
 METHODS = {
     "__init__": ("states", "actions", "settings", "rng"),
@@ -24,7 +25,7 @@ METHODS = {
     "learn": ("state", "action", "reward", "next_state", "terminated", "truncated"),
 }
 # What a user's code can raise without meaning to end the program that runs it.
-FAULTS = (Exception, SystemExit)
+FAULTS = (Exception, SystemExit, EndlessLoop)
 
 _FRAMES_SHOWN = 3
 

@@ -19,6 +19,7 @@ from tdsim.engine.own.code import FAULTS, Code
 from tdsim.engine.own.copying import Frozen, freeze, thaw
 from tdsim.engine.own.surroundings import new_surroundings, within
 from tdsim.engine.own.tables import TableError, default_of, read_row, read_table, write_table
+from tdsim.engine.own.watchdog import watching
 
 _SCALARS = (int, float, str, np.generic)
 
@@ -56,6 +57,7 @@ class Host:
         self.acted = self.single = False
         self._returned_at: int | None = None
         self._just_made = True
+        self.steps_done = 0  # in the latest call of the loop
         with self._guarded(self.kept):
             self.tables = [name for name in ("q", "v", "traces") if self._table(name) is not None]
             self.learns_v = "v" in self.tables and "q" not in self.tables
@@ -99,12 +101,14 @@ class Host:
     def at_work(self, memory: Memory, tape: Tape | None, single: bool) -> Iterator[None]:
         """Surround a call of the loop. Unless it is taped, the tables are read only at its end."""
         self.tape, self.single, self.acted, self._just_made = tape, single, False, False
+        self.steps_done = 0
         with self._guarded(self.kept):
             try:
-                yield
+                with watching(lambda: self.steps_done):
+                    yield
             except FAULTS:
                 # Values that have run off to infinity can trip up code that is not to blame. With a history,
-                # replay finds the step in which they did; a batch has none, and just counts the run as diverged.
+                # replay finds the step in which they did; a batch just counts the run as diverged.
                 with suppress(*FAULTS):
                     self.mirror(memory)
                 if not (self._staying and memory.values.status.diverged):
@@ -260,7 +264,7 @@ def learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None
         act(memory, settings, state)
     host.acted, (user, _, _, last_move) = False, host.kept
     user.learn(state, action, reward, next_state, terminated, truncated)
-    last_move[:] = state, action
+    last_move[:], host.steps_done = (state, action), host.steps_done + 1
     if tape is not None:
         host.mirror(memory, Source.OWN_LEARN)
 

@@ -132,6 +132,6 @@ class Reader:
             fresh = object.__new__(self._classes[plain["class"]]) if fresh is None else fresh
             self._made[plain["id"]] = fresh
             for name, entry in content.items():
-                old = vars(fresh).get(name) if hasattr(fresh, "__dict__") else getattr(fresh, name, None)
-                object.__setattr__(fresh, name, self._value(entry, old))
+                had = vars(fresh).get(name) if hasattr(fresh, "__dict__") else getattr(fresh, name, None)
+                object.__setattr__(fresh, name, self._value(entry, had))
         return fresh

@@ -55,9 +55,12 @@ def new_surroundings(code: Code, rng: np.random.Generator) -> dict[str, Any]:
 def within(code: Code, surroundings: dict[str, Any]) -> Iterator[None]:
     """Put `surroundings` in force for the block, and note in them what it changes."""
     # A generator made with no seed gets one from the run, not from the system, so that the run repeats.
-    seeders = [(np.random.bit_generator, {"randbits": random.getrandbits}), (random.Random, {"seed": _seed})]
+    spaces: list[tuple[Any, dict[str, Any]]] = [
+        (np.random.bit_generator, {"randbits": random.getrandbits}),
+        (random.Random, {"seed": _seed}),
+        *zip(_places(code), surroundings["variables"], strict=True),
+    ]
     with _one_agent_at_a_time:
-        spaces = [*zip(_places(code), surroundings["variables"], strict=True), *seeders]
         _swap(surroundings, spaces)
         try:
             yield

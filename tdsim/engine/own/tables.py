@@ -1,7 +1,6 @@
 """Reading a user's table, whether it is an array, nested lists, or a dict by state or by pair."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,9 @@ def _from_mapping(table: Mapping[Any, Any], shape: tuple[int, ...], blank: float
     for key, entry in table.items():
         for place in [(key, inner) for inner in entry] if isinstance(entry, Mapping) else [key]:
             index = place if isinstance(place, tuple) else (place,)
-            fits = [isinstance(i, int | Integral) and 0 <= i < n for i, n in zip(index, shape, strict=False)]
+            fits = [
+                isinstance(i, int | np.integer) and 0 <= i < n for i, n in zip(index, shape, strict=False)
+            ]
             if len(index) > len(shape) or not all(fits):
                 raise TableError(f"has the key {place!r}, but must hold {_wanted(shape)}")
             if len(index) < len(shape) and len(entry) != shape[1]:

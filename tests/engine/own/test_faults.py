@@ -34,6 +34,14 @@ def test_a_fault_shows_its_line_and_leaves_the_run_at_the_last_whole_step(write,
     assert sim.last_step == sound.last_step
 
 
+def test_an_endless_loop_is_a_fault_too(write, monkeypatch):
+    monkeypatch.setattr("tdsim.engine.own.watchdog.PATIENCE", 0.4)
+    sim = tdsim.Simulation("cliff", write(COUNT, f"{COUNT}\n        while self.count == 70: abs(1)"))
+    with pytest.raises(AgentError, match=r"(?s)line 16.*EndlessLoop.*step 70"):
+        sim.run(1000)
+    assert sim.steps == 69
+
+
 def test_values_that_blow_up_are_divergence_at_the_very_step(write):
     sim = tdsim.Simulation("cliff", write(COUNT, f"{COUNT}; reward = np.nan if self.count == 90 else reward"))
     with pytest.warns(RuntimeWarning, match="Diverged at step 90"):
