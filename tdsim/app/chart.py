@@ -60,7 +60,8 @@ class Chart:
     def y_ticks(self, most: int) -> list[float]:
         """Round numbers, of which the first and last are the ends of the axis."""
         if self.y_range:
-            return ticks(*np.clip(self.y_range, -_HUGE, _HUGE).tolist(), most)
+            low, high = np.clip(self.y_range, -_HUGE, _HUGE).tolist()
+            return ticks(low, high, most)
         ends = [guide.y for guide in self.guides if math.isfinite(guide.y)] + [0.0] * self.zero
         for line in self.lines:
             if not line.faint and len(y := np.clip(line.y[np.isfinite(line.y)], -_HUGE, _HUGE)):

@@ -62,7 +62,8 @@ class Playback:
         self.rate = 0.0  # steps a second, as measured
         self._commands: deque[tuple[str, Callable[[], object]]] = deque()
         self._job: Job | None = None
-        self._fresh, self._chores_done, self._chores_due = True, False, 0.0
+        self._fresh, self._chores_done = True, False
+        self._chores_due = self._chore_seconds = 0.0
         self._behind = False  # whether the last frame had to make do with an old picture
         self._frame_began = self._paid_until = self._moved_at = self._busy_since = 0.0
         self._rate_from = (0.0, 0)
@@ -294,23 +295,25 @@ class Playback:
         try:
             if playing:
                 self._chores_done = False
-                self._learn(deadline - _CHORE * (time.perf_counter() >= self._chores_due))
+                self._learn(deadline - min(_CHORE, self._chore_seconds) * (deadline >= self._chores_due))
             began = time.perf_counter()
             if not playing or began >= self._chores_due:
                 self._chores_done = True  # a chore that fails is not tried again and again
                 self._chores_done = self.chore(_CHORE if playing else FRAME / 2)
-                self._chores_due = began + _LEARNING_PER_CHORE * (time.perf_counter() - began)
+                self._chore_seconds = time.perf_counter() - began
+                self._chores_due = began + _LEARNING_PER_CHORE * self._chore_seconds
         except Exception:
             self.pause()
             raise
 
     def _learn(self, deadline: float) -> None:
-        began, goal, leader = time.perf_counter(), self.goal, self._leader()
+        # The user may change the goal and the speed at any moment, so each is read once.
+        began, goal, speed, leader = time.perf_counter(), self.goal, self.speed, self._leader()
         wanted = math.inf if goal is None or goal.step is None else goal.step - leader.steps
-        if goal is None and self.speed < math.inf:
-            self._paid_until = max(self._paid_until, began - max(0.1, 1.5 / self.speed))  # no catching up
-            wanted = int((began - self._paid_until) * self.speed)
-            self._paid_until += wanted / self.speed
+        if goal is None and speed < math.inf:
+            self._paid_until = max(self._paid_until, began - max(0.1, 1.5 / speed))  # no catching up
+            wanted = int((began - self._paid_until) * speed)
+            self._paid_until += wanted / speed
             if not wanted:
                 return
         if len(self.sims) > 1:

@@ -111,6 +111,17 @@ def test_a_busy_worker_holds_up_commands_but_not_frames():
     assert playback.moment.steps == playback.moment.frontier == 5  # the first two seeks were never made
 
 
+def test_a_stream_of_slow_commands_leaves_the_picture_a_turn():
+    playback, looks = Playback([sim()]), 0
+    for _ in range(10):
+        playback.do(lambda: time.sleep(0.012), "scrub")
+        playback.settle()
+        with playback.reading() as free:
+            looks += free
+        time.sleep(0.03)
+    assert looks
+
+
 def test_an_error_is_raised_once_and_later_commands_still_run():
     playback = Playback([sim()])
     playback.do(lambda: playback.sim.set(alpha=7))

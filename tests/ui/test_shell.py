@@ -1,5 +1,6 @@
 import time
 from threading import Event
+from types import SimpleNamespace
 
 import pygame
 import pytest
@@ -240,6 +241,18 @@ def test_the_scale_follows_the_window_and_never_outgrows_it(user, bench):
     user.shell.preferences.scale = 3
     user.resize((1024, 640))
     assert user.find("Go").height == 32
+
+
+def test_on_a_dense_screen_controls_double_and_the_mouse_still_finds_them(user, bench, monkeypatch):
+    surface = pygame.Surface((2880, 1800))
+    dense = SimpleNamespace(
+        size=(1440, 900), get_surface=lambda: surface, flip=lambda: None, destroy=user.window.system.destroy
+    )
+    where = user.point("Switch")
+    monkeypatch.setattr(user.window, "system", dense)
+    user.frames()
+    user.click(where)
+    assert (user.find("Go").height, bench.on) == (64, True)
 
 
 def test_nothing_is_painted_while_nothing_changes(user, bench):

@@ -271,6 +271,9 @@ def test_divergence_is_said_on_the_grid(user, watching, written):
     w.playback.speed = 1e6
     w.press("Space")
     assert any(line.startswith(f"Diverged at step {w.sim.steps:,}") for line in written)
+    w.type("0.01", into="Step size α value")
+    w.click("Reset", "Episode")
+    assert (w.sim.settings.alpha, w.sim.episodes, w.sim.divergence, w.messages()) == (0.01, 1, None, [])
 
 
 def test_every_agent_is_shown_with_each_of_its_charts(user, watching, written):
