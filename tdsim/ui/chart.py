@@ -143,7 +143,10 @@ def _read_off(ui: Canvas, axes: _Axes, chart: Chart) -> None:
             nearest = int(np.abs(line.x - x).argmin())
             at = line.x[nearest]
             title = f"{chart.x_name} {dict(chart.x_marks).get(at, f'{at:,.0f}')}"
-            rows.append((line.colour, line.label or "value", numbers.general(float(line.y[nearest]), 5)))
+            spread = [f"± {numbers.general(line.band[1][nearest] - line.y[nearest], 2)}"] if line.band else []
+            rows.append(
+                (line.colour, line.label or "value", numbers.general(float(line.y[nearest]), 5), *spread)
+            )
     rows += [
         (guide.colour, "exact", numbers.general(guide.y, 5)) for guide in chart.guides if not guide.label
     ]

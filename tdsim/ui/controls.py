@@ -203,7 +203,7 @@ def scrolling(ui: Canvas, rect: Rect, key: Hashable) -> Iterator[Rect]:
     with ui.clipped(view):
         yield area
     scroll.height = area.y - start
-    if hidden:
+    if hidden and scroll.height:
         ratio = rect.height / scroll.height
         lane = Rect(rect.right, rect.y, ui.px(12), rect.height)
         lit = ui.region("Scroll bar", lane, drag=lambda moment: move(moment.moved[1] / ratio))

@@ -10,6 +10,7 @@ import numpy as np
 from tdsim.agents.agent import Agent
 from tdsim.app.jobs import Job
 from tdsim.core.arrays import Integers
+from tdsim.core.errors import TdsimError
 from tdsim.core.settings import Settings
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import rms_error
@@ -44,6 +45,7 @@ class Answer(NamedTuple):
     question: Question
     marks: Integers
     result: Result
+    outdated: bool = False  # the question has changed since
 
 
 class Average:
@@ -63,7 +65,9 @@ class Average:
             elif time.perf_counter() > self._began + _GRACE:
                 self.stop()
         answer = self._answer
-        return answer if answer and answer.question.subject == question.subject else None
+        if not answer or answer.question.subject != question.subject:
+            return None
+        return answer._replace(outdated=answer.question != question)
 
     @property
     def busy(self) -> bool:
@@ -89,7 +93,11 @@ class Average:
                 self._answer = Answer(question, marks, result)
             job.report(result.runs / question.runs)
 
-        (_follow if question.leader else _sweep)(question, offer)
+        try:
+            (_follow if question.leader else _sweep)(question, offer)
+        except TdsimError:
+            self._answer = None  # an older curve must not pass for this one
+            raise
 
 
 Offer = Callable[[Integers, Result], None]
@@ -125,4 +133,5 @@ def _follow(question: Question, offer: Offer) -> None:
 def _run(level: Level, learner: Learner, run: int, leader: Simulation | None = None) -> Simulation:
     agent, settings = learner
     given = {name: value for name, value in settings if agent.accepts(name)}
-    return Simulation(level, agent, leader=leader, **given | {"seed": (settings.seed + run) % 2**63})
+    given["seed"] = (settings.seed + run) % 2**63
+    return Simulation(level, agent, leader=leader, **given)

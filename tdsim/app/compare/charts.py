@@ -1,47 +1,91 @@
-"""Means over runs as the window's charts, and a chart as a file."""
+"""Several runs, averages and sweeps as the window's charts, and a chart as a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from tdsim.app.chart import Chart, Line
+from tdsim.app.compare.average import Answer
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.core.arrays import Array
 from tdsim.lab import panels
 from tdsim.lab.grid import shown
 from tdsim.lab.tables import write_rows
-from tdsim.lab.tally import Result
 
 MOST_LINES = 24
 _MOST_BANDS = 8
-_Z = 1.96  # standard errors to the edge of a 95% confidence band, as in a sweep's plots
 
 
-def _band(mean: Array, stderr: Array) -> tuple[Array, Array]:
+def _band(mean: Array, stderr: Array, runs: int) -> tuple[Array, Array]:
+    """A 95% confidence interval, by Student's t."""
     with np.errstate(over="ignore"):
-        half = np.nan_to_num(_Z * stderr)
+        half = np.nan_to_num(stderr * stdtrit(max(1, runs - 1), 0.975))
         return mean - half, mean + half
 
 
-def mean_line(marks: Array, result: Result, colour: Colour, label: str) -> Line:
-    """Its label counts the runs that diverged, which the mean leaves out."""
-    mean = result.curve
-    if result.diverged:
-        label += f" ({result.diverged:,} of {result.runs:,} diverged)"
-    return Line(marks[: len(mean)], mean, colour, label, band=_band(mean, result.curve_stderr))
+def joined(charts: Sequence[Chart], names: Sequence[str], caption: str) -> Chart:
+    """The main line of each run's chart, on one pair of axes."""
+    lines = [
+        line._replace(label=name)
+        for chart, name in zip(charts, names, strict=True)
+        for line in chart.lines
+        if not line.faint
+    ]
+    guides = {guide.label: guide for chart in charts for guide in chart.guides}
+    return replace(charts[0], lines=lines, guides=list(guides.values()), caption=caption)
 
 
-def sweep_chart(panel: panels.Chart, theme: Theme, by_setting: bool) -> Chart:
-    """The first MOST_LINES lines of a sweep's plot."""
+def averaged(
+    like: Chart,
+    answers: Sequence[Answer | None],
+    names: Sequence[str],
+    colours: Sequence[Colour],
+    runs: int,
+    working: bool,
+) -> Chart:
+    """Mean curves, with the guides and the y axis of one run's chart. It says what they leave out."""
+    lines, diverged = [], 0
+    for answer, name, colour in zip(answers, names, colours, strict=False):
+        if not answer:
+            continue
+        question, marks, result, _ = answer
+        lost = f" ({result.diverged:,} of {result.runs:,} diverged)" * bool(result.diverged)
+        mean, kept = result.curve, result.runs - result.diverged
+        lines.append(
+            Line(marks[: len(mean)], mean, colour, name + lost, band=_band(mean, result.curve_stderr, kept))
+        )
+        diverged += result.diverged
+    done = min(answer.result.runs if answer and not answer.outdated else 0 for answer in answers)
+    caption = f"mean of {runs:,} runs, 95% bands" if runs > 1 else "one run each"
+    if done < runs:
+        caption = f"averaging: {done:,} of {runs:,} runs" if working else "some runs failed"
+    return replace(
+        like,
+        lines=lines,
+        x_name=question.unit[:-1],
+        x_range=(0, question.length),
+        caption=f"{diverged:,} diverged and left out · " * bool(diverged) + caption,
+        note="Every run diverged. Try a smaller step size α.",
+    )
+
+
+def sweep_chart(panel: panels.Chart, theme: Theme, by_setting: bool, runs: int) -> Chart:
+    """The first MOST_LINES lines of a sweep's plot, with bands for means of at least so many `runs`."""
 
     def placed(x: Array) -> Array:
         return np.log(x) if panel.log_x else x
 
     drawn, lines = panel.lines[:MOST_LINES], []
     for line, colour in zip(drawn, _colours(theme, len(drawn)), strict=True):
-        band = _band(line.y, line.stderr) if line.stderr is not None and len(drawn) <= _MOST_BANDS else None
+        band = (
+            _band(line.y, line.stderr, runs)
+            if line.stderr is not None and len(drawn) <= _MOST_BANDS
+            else None
+        )
         crossed = placed(line.x[np.flatnonzero(line.diverged)])
         lines.append(Line(placed(line.x), line.y, colour, line.label, band=band, crossed=crossed))
     xs = np.unique(np.concatenate([line.x for line in drawn]))
@@ -85,12 +129,13 @@ def write_chart(chart: Chart, title: str, y_name: str, path: Path) -> None:
 
 
 def _stderr(line: Line) -> Array | None:
-    return (line.band[1] - line.y) / _Z if line.band else None
+    """What a plot, which draws 1.96 standard errors each way, needs to draw the same band."""
+    return (line.band[1] - line.y) / 1.96 if line.band else None
 
 
 def _rows(chart: Chart) -> Iterator[dict[str, Any]]:
     for line in chart.lines:
-        stderr = _stderr(line)
-        for k, (x, y) in enumerate(zip(line.x.tolist(), line.y.tolist(), strict=True)):
-            row = {"agent": line.label, chart.x_name: x, "mean": y}
-            yield row if stderr is None else row | {"stderr": float(stderr[k])}
+        columns = {chart.x_name: line.x, "mean" if line.band else "value": line.y}
+        columns |= zip(("low", "high"), line.band or (), strict=False)
+        for values in zip(*(column.tolist() for column in columns.values()), strict=True):
+            yield {"agent": line.label, **dict(zip(columns, values, strict=True))}

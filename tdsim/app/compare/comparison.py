@@ -226,9 +226,9 @@ class Comparison(Study):
         return self.last_chart[1]
 
     def _chart(self, kind: str, theme: Theme) -> Chart:
-        names, colours = self.names(), theme.series
+        names, colours = self.names(), list(theme.series)
         if self.shared and kind != "error":
-            names, colours = ["all, on the same moves"], (theme.text,) * MOST
+            names, colours = ["all, on the same moves"], [theme.text]
         self.rest(len(names) if self.averaging else 0)
         answers = [self._averages[k].get(self._question(k, kind)) for k in range(len(names) * self.averaging)]
         working = any(average.busy for average in self._averages)

@@ -46,7 +46,7 @@ EXAMPLES = (
             [Entrant("n-step-td", {"alpha": 0.3, "n": n}) for n in (1, 4, 32)],
             shared=True,
             runs=100,
-            length=30,
+            length=15,
         ),
     ),
     Example(

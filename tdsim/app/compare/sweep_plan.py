@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tdsim.agents.agent import Agent
+from tdsim.app.agent_files import file_of, full_name
 from tdsim.app.compare.comparison import METRIC_OF, MOST_RUNS, Comparison, whole_number
 from tdsim.app.jobs import Job, Latest
 from tdsim.core.errors import SettingError
@@ -37,6 +38,7 @@ class Findings(NamedTuple):
     refusal: str  # why there are no panels
     ranked: Sequence[Result]  # the best first
     diverged: int
+    fewest: int  # runs in any one mean
 
 
 class SweepPlan:
@@ -54,7 +56,7 @@ class SweepPlan:
     def copy(self, comparison: Comparison) -> None:
         """Take a comparison's level, agents and settings, and sweep the step size."""
         entrants, self.level = comparison.portable_entrants(), comparison.sim.level.at(0)
-        self.agents = list(dict.fromkeys(sim.agent for sim in comparison.sims))
+        self.agents = list({full_name(sim.agent): sim.agent for sim in comparison.sims}.values())
         self.values = {"alpha": _SUGGESTED["alpha"]}  # each setting's, as typed
         for name in SPECS:
             found = [shown(entrant.settings[name]) for entrant in entrants if name in entrant.settings]
@@ -78,7 +80,7 @@ class SweepPlan:
 
     def add_agent(self, agent: AgentLike) -> None:
         chosen = choose_agent(self.level, agent)
-        self.agents = [*(other for other in self.agents if other.name != chosen.name), chosen]
+        self.agents = [*(other for other in self.agents if full_name(other) != full_name(chosen)), chosen]
 
     def remove_agent(self, agent: Agent) -> None:
         self.agents.remove(agent)
@@ -115,7 +117,10 @@ class SweepPlan:
         return self._job is not None
 
     def start(self) -> None:
-        """A plan that cannot run raises here, and the last results stay."""
+        """A plan that cannot run raises here, and the last results stay. Users' files are read afresh."""
+        self.agents = [
+            choose_agent(self.level, full_name(each)) if file_of(each) else each for each in self.agents
+        ]
         chosen = combinations(self.level, self.agents, **self.settings())
         sweep = Sweep(
             self.level, chosen, runs=self.runs, metric=self.metric, **{self.unit: self.lengths[self.unit]}
@@ -181,7 +186,8 @@ class SweepPlan:
         sign, begun = -1 if sweep.metric.more_is_better else 1, [each for each in sweep.results if each.runs]
         ranked = sorted(begun, key=lambda each: (each.diverged / each.runs, sign * each.mean))
         diverged = sum(each.diverged for each in begun)
-        self._findings = Findings(sweep, found, refusal, ranked[:_MOST_RANKED], diverged)
+        fewest = min((kept for each in begun if (kept := each.runs - each.diverged) > 1), default=2)
+        self._findings = Findings(sweep, found, refusal, ranked[:_MOST_RANKED], diverged, fewest)
 
 
 def _duration(seconds: float) -> str:

@@ -19,7 +19,8 @@ _BETWEEN = 14, 6  # across, and down
 class Heading(NamedTuple):
     agent: int  # whose grid it is
     name: str
-    status: str
+    status: str = ""
+    vital: bool = False  # where room is short, the name gives way to the status
     alarming: bool = False
 
 
@@ -47,12 +48,15 @@ def arrange(ui: Canvas, area: Rect, count: int, cells: tuple[float, float]) -> l
 def paint_heading(ui: Canvas, row: Rect, heading: Heading, colour: Colour, focused: bool) -> None:
     row = row.copy()
     ui.dot(ui.left(row, 12, 5).center, 5 if focused else 3.5, colour)
-    name = ui.text(heading.name, row, colour, bold=focused)
-    ui.left(row, name.width / ui.scale, 12)
-    if ui.px(ui.width(heading.status, SMALL)) <= row.width:
+    status = ui.width(heading.status, SMALL)
+    if heading.vital or ui.px(status + 12 + ui.width(heading.name, bold=focused)) <= row.width:
         ui.text(
-            heading.status, row, ui.theme.error if heading.alarming else ui.theme.muted, SMALL, "midright"
+            heading.status,
+            ui.right(row, status, 12),
+            ui.theme.error if heading.alarming else ui.theme.muted,
+            SMALL,
         )
+    ui.text(heading.name, row, colour, bold=focused)
 
 
 def paint_shared_legend(ui: Canvas, strip: Rect, scenes: Sequence[Scene]) -> None:

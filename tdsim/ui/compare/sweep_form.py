@@ -1,5 +1,6 @@
 """The controls that say what a sweep tries."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pygame import Rect
@@ -10,6 +11,7 @@ from tdsim.lab.metrics import METRICS
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import button, entry, heading
 from tdsim.ui.menus import Item, dropdown, open_menu
+from tdsim.ui.own_agents import own_items
 from tdsim.ui.settings_panel import AGENT_ITEMS
 
 _LINE = 26
@@ -18,7 +20,7 @@ _UNITS = [Item("episodes", "episodes"), Item("steps", "steps")]
 _VALUES_TIP = "One value, several with commas between them, or first:last:step, such as 0:1:0.25."
 
 
-def paint_plan(ui: Canvas, area: Rect, plan: SweepPlan) -> None:
+def paint_plan(ui: Canvas, area: Rect, plan: SweepPlan, add_agent: Callable[[str], object]) -> None:
     """Cut off the top of `area`."""
     for agent in plan.agents:
         row = ui.top(area, _LINE - 2)
@@ -28,7 +30,7 @@ def paint_plan(ui: Canvas, area: Rect, plan: SweepPlan) -> None:
         ui.text(agent.title, row)
     ui.top(area, 4)
     add, setting = ui.columns(ui.top(area, _LINE, 6), 2, 6)
-    adding = partial(open_menu, ui, add, AGENT_ITEMS, plan.add_agent)
+    adding = partial(open_menu, ui, add, [*AGENT_ITEMS, *own_items()], add_agent)
     button(
         ui, add, "Add agent", adding, "Each is run with every combination of the settings it uses.", size=12
     )

@@ -7,6 +7,7 @@ from pygame import Rect
 
 from tdsim.app import numbers
 from tdsim.app.compare.charts import MOST_LINES, sweep_chart
+from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.sweep_plan import Findings, SweepPlan
 from tdsim.app.palette import Colour
 from tdsim.lab import panels
@@ -16,7 +17,9 @@ from tdsim.ui.chart import paint_chart
 from tdsim.ui.compare.heatmap import paint_heatmaps
 from tdsim.ui.compare.sweep_form import paint_plan
 from tdsim.ui.controls import button, card, chips, fitted_card, scrolling
+from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.keys import Actions
+from tdsim.ui.shell import Shell
 
 _KINDS = {
     "curves": ("Curves", "Each combination's mean learning curve."),
@@ -27,11 +30,16 @@ _COLUMNS = {"mean": 72, "standard error": 110, "runs": 76, "diverged": 76}  # an
 
 
 class SweepView:
-    def __init__(
-        self, plan: SweepPlan, header: Callable[[Canvas, Rect], None], copy: Callable[[], None]
-    ) -> None:
-        """`header` paints the top of the left panel, and `copy` fills the plan in from the comparison."""
-        self.plan, self._header, self._copy = plan, header, copy
+    def __init__(self, shell: Shell, comparison: Comparison, header: Callable[[Canvas, Rect], None]) -> None:
+        """The plan begins as a copy of the comparison. `header` paints the top of the left panel."""
+        self.plan, self._shell, self._header = SweepPlan(comparison), shell, header
+        self._copy = partial(self.plan.copy, comparison)
+
+    def _choose_agent(self, name: str) -> None:
+        if name:
+            self.plan.add_agent(name)
+        else:
+            self._shell.ask(FileDialog("Open your own agent", self.plan.add_agent, (".py",)))
 
     def actions(self) -> Actions:
         return {"run-sweep": self.plan.cancel if self.plan.running else self.plan.start}
@@ -41,7 +49,7 @@ class SweepView:
         self._paint_bar(ui, ui.bottom(rect, 64))
         area = ui.inset(rect, GAP)
         with fitted_card(ui, ui.left(area, 232, GAP), "Sweep", header=self._header) as inside:
-            paint_plan(ui, inside, self.plan)
+            paint_plan(ui, inside, self.plan, self._choose_agent)
             ui.top(inside, 12)
             tip = "Take the level, agents and settings that are side by side."
             button(ui, ui.top(inside, 24), "Copy the comparison", self._copy, tip, quiet=True, size=12)
@@ -88,7 +96,7 @@ class SweepView:
         if isinstance(panel, panels.Heatmap):
             paint_heatmaps(ui, area, [each for each in findings.panels if isinstance(each, panels.Heatmap)])
             return
-        chart = sweep_chart(panel, theme, by_setting=panel.x_label.lower() != sweep.unit)
+        chart = sweep_chart(panel, theme, panel.x_label.lower() != sweep.unit, findings.fewest)
         key = [(line.label, line.colour) for line in chart.lines]
         if len(panel.lines) > MOST_LINES:
             key.insert(0, (f"The first {MOST_LINES} of {len(panel.lines):,}", theme.muted))

@@ -7,8 +7,8 @@ from pygame import Rect
 
 from tdsim.app.compare.comparison import METRIC_OF, Comparison
 from tdsim.app.compare.examples import EXAMPLES
-from tdsim.app.compare.sweep_plan import SweepPlan
 from tdsim.app.curves import KINDS
+from tdsim.app.editor.edits import same
 from tdsim.app.lessons.files import is_lesson
 from tdsim.app.recent import remember
 from tdsim.engine.own.code import split_name
@@ -26,6 +26,7 @@ from tdsim.ui.keys import Actions, tip_of
 from tdsim.ui.menus import opener
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
+from tdsim.ui.watch_tab import FIRST_LEVEL, WatchTab
 from tdsim.world.level import Level
 from tdsim.world.loading import load_level
 
@@ -45,23 +46,40 @@ class CompareTab(Tab):
         self.view = CompareView(shell, self.comparison, {"right"} if narrow else set())
         self.view.paint_header = self._paint_pages
         self.comparison.playback.play()
+        self._followed = load_level(FIRST_LEVEL)
 
     @cached_property
     def sweeps(self) -> SweepView:
         """It begins by sweeping the step size of the agents that are side by side."""
-        plan = SweepPlan(self.comparison)
+        sweeps = SweepView(self.shell, self.comparison, self._paint_pages)
         with self.shell.guard():
-            plan.start()
-        return SweepView(plan, self._paint_pages, partial(plan.copy, self.comparison))
+            sweeps.plan.start()
+        return sweeps
+
+    def entered(self) -> None:
+        """A level that was opened in Watch or drawn in Edit since the last visit comes along."""
+        watch = self.shell.tab(WatchTab).watch
+
+        def follow() -> None:
+            before, level = self._followed, watch.sim.level.at(0)
+            self._followed = level
+            if not (same(level, before) or same(level, self.comparison.sim.level.at(0))):
+                self.comparison.open_level(lambda: level)
+
+        watch.playback.do(follow)  # after any edit that is still on its way there
+
+    def left(self) -> None:
+        self.comparison.rest()
 
     def actions(self) -> Actions:
-        common = {"open": self._ask_open, "sweep-page": partial(self._turn_to, "sweep")}
         if self.page == "agents":
-            return {**self.view.actions(), **common, "export": self._ask_export}
-        back = partial(self._turn_to, "agents")
-        return {**self.sweeps.actions(), **common, "sweep-page": back, "export": self._ask_save_sweep}
+            page, other, export = self.view.actions(), "sweep", self._ask_export
+        else:
+            page, other, export = self.sweeps.actions(), "agents", self._ask_save_sweep
+        return {**page, "open": self._ask_open, "export": export, "sweep-page": partial(self._turn_to, other)}
 
     def update(self) -> bool:
+        self.shell.tab(WatchTab).watch.playback.settle()
         return self.view.update() if self.page == "agents" else self.sweeps.plan.poll()
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
@@ -104,6 +122,7 @@ class CompareTab(Tab):
 
     def _turn_to(self, page: str) -> None:
         self.page = page
+        self.comparison.rest()
 
     def _paint_pages(self, ui: Canvas, row: Rect) -> None:
         chips(ui, ui.inset(row, 0, -2).move(0, -ui.px(1)), _PAGES, self.page, self._turn_to)

@@ -107,8 +107,9 @@ class CompareView(Desk):
         for grid, place in zip(grids, arrange(ui, area, len(grids), cells), strict=True):
             ui.top(place, HEADING)
             grid.place(place, ui.scale)
-        for grid in self.grids:
-            if grid is not self.grid and self.grid.camera.fitted:
+        self.grid = self.grid if self.grid in grids else grids[0]
+        for grid in grids:
+            if self.grid.camera.fitted:
                 grid.camera.fit()
             elif grid is not self.grid:
                 grid.camera.imitate(self.grid.camera)
@@ -117,15 +118,17 @@ class CompareView(Desk):
         sim, names, cells = self.comparison.sims[tile.agent], self._names, subject.level.cells.size
         name = f"{names[tile.agent]} − {names[0]}" if tile.difference else names[tile.agent]
         if sim.divergence:
-            return Heading(tile.agent, name, f"diverged at step {sim.steps:,}", alarming=True)
+            fed = sim.leader and sim.leader.divergence and sim.steps == sim.leader.steps
+            status = "has no more moves" if fed else f"diverged at step {sim.steps:,}"
+            return Heading(tile.agent, name, status, vital=True, alarming=True)
         if tile.difference:
             read = subject.q_of or subject.v_of
             if not read or cells > LIVE_CELLS:
-                return Heading(tile.agent, name, "")
+                return Heading(tile.agent, name)
             largest = np.abs(read(np.flatnonzero(subject.level.outcomes.live))).max()
-            return Heading(tile.agent, name, f"largest gap {numbers.general(float(largest), 2)}")
+            return Heading(tile.agent, name, f"largest gap {numbers.general(float(largest), 2)}", vital=True)
         if self.comparison.shared:
-            return Heading(tile.agent, name, "learns from them" if sim.leader else "makes the moves")
+            return Heading(tile.agent, name, "learns from those moves" if sim.leader else "makes the moves")
         period = subject.step.episode if subject.step else sim.episodes + 1
         return Heading(tile.agent, name, f"{'sweep' if sim.agent.sweeps else 'episode'} {period:,}")
 

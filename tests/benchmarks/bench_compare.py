@@ -1,0 +1,97 @@
+"""The Compare tab: how soon an average follows a slider, and the frame rate flat out.
+
+It opens a real window, or an invisible one under SDL_VIDEODRIVER=dummy.
+"""
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+import pygame
+
+from tdsim.app.compare.examples import EXAMPLES
+from tdsim.app.compare.line_up import Entrant, LineUp
+from tdsim.engine.compiler import is_compiling
+from tdsim.ui.window import Window, run_window
+from tdsim.world.generators import generate
+
+
+def script(shell):
+    """What a user does. It goes on after each frame of the window's own loop."""
+    comparison = shell.front.comparison
+    playback = comparison.playback
+
+    def pause(seconds, busy=lambda: False):
+        until = time.perf_counter() + seconds
+        while time.perf_counter() < until:
+            yield
+            until = time.perf_counter() + seconds if busy() else until
+
+    def send(kind, share):
+        rail = next(region.rect for region in shell.ui.pointer.regions if region.name == "Step size α")
+        pygame.event.post(pygame.Event(kind, pos=(rail.x + share * rail.width, rail.centery), button=1))
+
+    def drawn():
+        chart = comparison.last_chart[1]
+        return chart.lines[0].label if chart.caption.startswith("mean of 100") else None
+
+    yield from pause(1, lambda: is_compiling() or not drawn())
+    waits = []
+    for share in np.tile([0.1, 0.3, 0.7, 0.2, 0.9, 0.4, 0.8, 0.6], 3):
+        before, began = drawn(), time.perf_counter()
+        send(pygame.MOUSEBUTTONDOWN, share)
+        send(pygame.MOUSEBUTTONUP, share)
+        while drawn() in (None, before):
+            yield
+        waits.append(1000 * (time.perf_counter() - began))
+        yield from pause(0.1)
+    print(
+        f"slider to new average on screen (cliff, 100 runs of 500 episodes, playing):"
+        f" median {np.median(waits):.0f} ms, worst {max(waits):.0f} ms (target: 200 ms)"
+    )
+
+    send(pygame.MOUSEBUTTONDOWN, 0.1)
+    curves, began = set(), time.perf_counter()
+    while (elapsed := time.perf_counter() - began) < 3:
+        send(pygame.MOUSEMOTION, 0.1 + 0.25 * elapsed)
+        yield
+        curves.add(comparison.last_chart[1].lines[0].y.sum())
+    send(pygame.MOUSEBUTTONUP, 0.85)
+    print(f"new curves while the slider keeps moving: {len(curves) / elapsed:.0f} a second (target: 5)")
+
+    four = [Entrant("q-learning", {"alpha": alpha}) for alpha in (0.1, 0.2, 0.5, 0.9)]
+    for name, line_up in {
+        "two on the cliff": replace(EXAMPLES[0].line_up, runs=0),
+        "four on the cliff, same experience": LineUp("cliff", four, shared=True, difference=True),
+        "four on a 300x300 maze": LineUp(generate("maze", 300, 300, 0), four),
+    }.items():
+        comparison.load(replace(line_up, speed=math.inf))
+        yield from pause(1.5, lambda: is_compiling() or comparison.curves.solving)
+        frames, first, began = 0, playback.moment.steps, time.perf_counter()
+        for _ in pause(3):
+            frames += 1
+            yield
+        elapsed = time.perf_counter() - began
+        rate = (playback.moment.steps - first) / elapsed / 1e6
+        print(f"flat out, {name}: {frames / elapsed:.0f} frames/s (target: 60), {rate:.1f}M steps/s each")
+
+
+def main():
+    frame, steps = Window.frame, []
+
+    def prepare(shell):
+        shell.switch("Compare")
+        steps.append(script(shell))
+
+    def scripted(window):
+        painted = frame(window)
+        window.shell.closed = next(steps[0], True) is True
+        return painted
+
+    Window.frame = scripted
+    run_window(prepare)
+
+
+if __name__ == "__main__":
+    main()
