@@ -34,7 +34,7 @@ class Desk(ABC):
         self.study, self.folded = study, folded
         self.transport = Transport(shell, study.playback)
         self.grid = GridView()
-        self.inspector = Inspector(study.playback.show)
+        self.inspector = Inspector(study.playback)
         self._charts = ChartPanel(study)
         self._report: tuple[str, list[Row]] | None = None
         self._suited: set[str] = set()

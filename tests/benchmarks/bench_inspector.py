@@ -11,6 +11,7 @@ import pygame
 from tdsim import Simulation
 from tdsim.agents.catalogue import AGENTS
 from tdsim.app.palette import DARK
+from tdsim.app.playback import Playback
 from tdsim.app.subject import Subject
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.inspector.column import Inspector
@@ -29,7 +30,8 @@ def frame_ms(ui, inspector, sim, update=None):
 
 
 def while_learning(ui, level, agent, **settings):
-    sim, inspector, costs = Simulation(level, agent, compiled=False, **settings), Inspector(print), []
+    sim = Simulation(level, agent, compiled=False, **settings)
+    inspector, costs = Inspector(Playback([sim])), []
     sim.run(steps=20 if sim.agent.sweeps else 400)
     for _ in range(FRAMES):
         sim.step()
@@ -38,7 +40,8 @@ def while_learning(ui, level, agent, **settings):
 
 
 def through_one_step(ui):
-    sim, inspector = Simulation("dyna-maze", "dyna-q", planning_steps=0, init=1), Inspector(print)
+    sim = Simulation("dyna-maze", "dyna-q", planning_steps=0, init=1)
+    inspector = Inspector(Playback([sim]))
     sim.run(steps=300)
     sim.set(planning_steps=100_000)
     sim.step()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tdsim.agents.agent import Agent
+from tdsim.app.cell_report import cell_name
 from tdsim.app.curves import arrows_of
 from tdsim.app.explain.equation import Piece
 from tdsim.engine.simulation import Simulation
@@ -28,7 +29,8 @@ class Case:
         step = sim.last_step
         last = max(0, len(step.updates) - 1) if step else 0
         index = last if index is None else max(0, min(index, last))
-        return cls(sim.agent, sim.level, step, index, bool(sim.divergence))
+        diverged = bool(sim.divergence) and not (sim.leader and sim.leader.divergence)
+        return cls(sim.agent, sim.level, step, index, diverged)
 
     @cached_property
     def update(self) -> Update | None:
@@ -40,7 +42,7 @@ class Case:
 
     def name(self, state: int, action: int | None = None) -> str:
         """As "(2,5)" or "(2,5) →"."""
-        cell = "({},{})".format(*divmod(state, self.level.shape[1]))
+        cell = cell_name(self.level, state)
         return cell if action is None else f"{cell} {self.arrows[action]}"
 
     def place(self, state: int, action: int | None = None, ink: str = "text") -> Piece:

@@ -63,7 +63,9 @@ class Explanation:
             return []
         estimates = target.of(Role.VALUE, Role.BEST, Role.EXPECTED, Role.RETURN, Role.LEFTOVER)
         estimates = estimates[estimates.array["weight"] != 0][:_MOST_MARKS]
-        rewards = () if target.form in (Form.MODEL, Form.MIXTURE) else target.rewards[:_MOST_MARKS]
+        rewards = target.rewards[: 0 if target.form == Form.MODEL else _MOST_MARKS]
+        if target.depth > 1:  # outlining every cell of a path would hide the few that pay something special
+            rewards = rewards[rewards.array["value"] != self.case.level.rules.step_reward]
         return [*map(target.reward, rewards), *map(target.estimate, estimates)]
 
     @property

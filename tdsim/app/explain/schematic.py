@@ -22,7 +22,9 @@ def schematic(agent: Agent) -> Explanation | None:
     # Two actions with two outcomes each, as in the book's diagrams.
     slip = 'slip = 0.5\nslip_to = "any"' if agent.sweeps else ""
     level = level_from_text(f'moves = "left-right"\n{slip}\nmap = "S{"." * (_MOVES - 1)}G"', "corridor")
-    sim = Simulation(level, agent, compiled=False, **({"n": _N} if agent.accepts("n") else {}))
+    sim = Simulation(level, agent, compiled=False)
+    if agent.accepts("n"):
+        sim.set(n=_N)
     steps = [sim.step() for _ in range(2)] if agent.sweeps else [sim.drive("right") for _ in range(_MOVES)]
     cases = [Case(agent, level, step, i, general=True) for step in steps for i in range(len(step.updates))]
     return Explanation(max(cases, key=_fullness)) if cases else None

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.equation import Number
+from tdsim.core.arrays import Flags
 from tdsim.core.rows import Rows
 from tdsim.core.tape import Role, Source
 from tdsim.engine.steps import Term
@@ -55,8 +56,10 @@ class Target:
         return Form.TREE if self.of(Role.EXPECTED) else Form.PATH
 
     def of(self, *roles: Role, depth: int | None = None) -> Rows[Term]:
-        chosen = self._roles & sum(1 << role for role in roles) != 0
-        return self.terms[chosen if depth is None else chosen & (self.terms.array["depth"] == depth)]
+        chosen: Flags = self._roles & sum(1 << role for role in roles) != 0
+        if depth is not None:
+            chosen &= self.terms.array["depth"] == depth
+        return self.terms[chosen]
 
     @cached_property
     def returns(self) -> Rows[Term]:

@@ -1,7 +1,5 @@
 """The inspector: three cards, each of which folds away, in a column that scrolls if they do not fit."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 
 from pygame import Rect
@@ -12,7 +10,9 @@ from tdsim.app.explain.explanation import Explanation
 from tdsim.app.explain.schematic import schematic
 from tdsim.app.explain.tables import Table
 from tdsim.app.explain.target import Form
+from tdsim.app.numbers import general
 from tdsim.app.palette import Theme
+from tdsim.app.playback import Playback
 from tdsim.app.subject import Highlight, Subject
 from tdsim.ui.canvas import GAP, SMALL, Canvas
 from tdsim.ui.controls import button, card, heading, scroll_of, scrolling, track
@@ -25,40 +25,37 @@ _FRAME, _FOLDED = 48, 42  # what a card takes besides its contents, and when fol
 _PAGER, _HEADINGS = 28, 20
 _FEWEST_ROWS = 3  # that are worth a scroll bar of their own
 
-_RESTLESS = 1.2  # seconds: while updates follow faster than this, cards grow but do not shrink
-
 
 class Inspector:
-    """`choose` is called with the index of another of the step's updates, when the user picks one."""
-
-    def __init__(self, choose: Callable[[int], object]) -> None:
+    def __init__(self, playback: Playback) -> None:
         self.explanation: Explanation | None = None
-        self._choose = choose
+        self._playback = playback
         self._hovered: Piece | None = None
         self._folded: set[str] = set()
         self._table = ""  # the title of the one that the user picked
-        self._heights: dict[tuple[str, int], float] = {}  # by card and width
-        self._changed_at = 0.0
+        self._heights: dict[tuple[str, int], float] = {}  # cards do not shrink in play or under the mouse
         self._followed: Case | None = None
 
     def look(self, subject: Subject, update: int | None, theme: Theme) -> list[Highlight]:
-        """Take note of the run's update, and return its terms' cells, the one under the mouse last."""
+        """Take note of the run's update, and return its terms' cells, or just the one under the mouse."""
         assert subject.run
         case = Case.of(subject.run, update)
         before = self.explanation.case if self.explanation else None
         if before is None or before.step is not case.step or before != case:
-            now = time.monotonic()
-            if now > self._changed_at + _RESTLESS or (before and before.agent is not case.agent):
+            self.explanation = Explanation(case)
+            if not (before and before.step and case.step and before.step.settings is case.step.settings):
                 self._heights.clear()
-            self.explanation, self._changed_at = Explanation(case), now
         assert self.explanation
-        marks = [(mark.place, mark.ink, False) for mark in self.explanation.marks]
-        if self._hovered:
-            marks.append((self._hovered.place, self._hovered.ink, True))
+        hovered = self._hovered
+        if hovered and hovered.place and hovered.place[0] < case.level.cells.size:
+            label = "" if hovered.value is None else general(hovered.value, 3)
+            return [Highlight(*hovered.place, getattr(theme, hovered.ink), label)]
+        marks = dict.fromkeys((mark.place, mark.ink) for mark in self.explanation.marks)
+        sole = sum(ink != "reward" for _, ink in marks) == 1
         return [
-            Highlight(*place, getattr(theme, ink), strong=strong)
-            for place, ink, strong in dict.fromkeys(marks)
-            if place and place[0] < case.level.cells.size
+            Highlight(*place, getattr(theme, ink), strong=sole and ink != "reward")
+            for place, ink in marks
+            if place and case.update and place != (case.update.state, case.update.action)
         ]
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
@@ -67,9 +64,10 @@ class Inspector:
         explanation, scribe = self.explanation, Scribe(ui, rect.collidepoint(ui.pointer.at), self._hovered)
         rule = None if explanation.target else schematic(explanation.case.agent)
         size = min(18, max(13, round(rect.width / ui.scale / 21.5)))
-        lane = Rect(rect.x, rect.y, rect.width - ui.px(3), rect.height)  # the bar just fits in the margin
-        with scrolling(ui, lane, self) as area:
-            area.width, top = rect.width, area.y
+        if not (self._playback.playing or scribe.near):
+            self._heights.clear()
+        with scrolling(ui, rect, self) as area:
+            top = area.y
             self._paint_update(scribe, area, explanation, rule, size)
             self._paint_backup(scribe, area, explanation if explanation.target else rule, size - 2)
             self._paint_tables(scribe, area, explanation, rect.height - (area.y - top), size - 2)
@@ -104,7 +102,7 @@ class Inspector:
         assert case.step
         index, last, made = case.index, len(case.step.updates) - 1, case.step.update_count
         for sign, to, tip in (("‹", index - 1, "The update before"), ("›", index + 1, "The next update")):
-            click = partial(self._choose, to) if 0 <= to <= last else None
+            click = partial(self._playback.show, to) if 0 <= to <= last else None
             button(ui, ui.left(strip, 24, 4), sign, click, tip, size=15)
         label = ui.right(strip, ui.width(f"{made:,} of {made:,}", SMALL + 1), 8)
         ui.text(f"{index + 1:,} of {made:,}", label, ui.theme.muted, SMALL + 1, "midright")
@@ -113,7 +111,12 @@ class Inspector:
         )
         ui.left(strip, 4)
         track(
-            ui, strip, "Updates of this step", index / last, lambda s, _: self._choose(round(s * last)), tip
+            ui,
+            strip,
+            "Updates of this step",
+            index / last,
+            lambda s, _: self._playback.show(round(s * last)),
+            tip,
         )
 
     def _paint_backup(self, scribe: Scribe, column: Rect, shown: Explanation | None, size: float) -> None:
@@ -176,7 +179,7 @@ class Inspector:
 
     def _choose_from(self, listed: Table, update: int) -> None:
         self._table = listed.title  # the update chosen may lead with another
-        self._choose(update)
+        self._playback.show(update)
 
     def _pick(self, picked: Table) -> None:
         self._table, self._followed = picked.title, None

@@ -76,7 +76,9 @@ def paint_diagram(scribe: Scribe, rect: Rect, nodes: Sequence[Node], size: float
     spare = min((rect.width - sum(widths)) / (len(widths) - 2), ui.px(90))
     links = [width + spare for width in widths[1:-1]]
     xs = list(accumulate(links, initial=rect.centerx - (sum(links) + widths[-1] - widths[0]) / 2))
-    points = {id(node): (round(xs[node.column]), round(zero + node.row * pitch)) for node in nodes}
+    points: dict[int, Point] = {
+        id(node): (round(xs[node.column]), round(zero + node.row * pitch)) for node in nodes
+    }
     slant = ui.px(_SLANT) + min(0, spare)
     _paint_shapes(scribe, nodes, points, slant, 1)
     forks = {id(node.parent) for node in nodes if node.parent and node.row > node.parent.row}
@@ -133,9 +135,9 @@ def _paint_shapes(
         angles.get(id(node.parent), []).append(math.atan2(bend[1] - start[1], bend[0] - start[0]))
     for key, turns in angles.items():
         if turns:
-            (x, y), radius, low, high = points[key], ui.px(17 * shrink), min(turns) - 0.2, max(turns) + 0.2
+            (x, y), reach, low, high = points[key], ui.px(17 * shrink), min(turns) - 0.2, max(turns) + 0.2
             arc = [low + (high - low) * i / 8 for i in range(9)]
-            _stroke(ui, [(x + radius * math.cos(a), y + radius * math.sin(a)) for a in arc], theme.text)
+            _stroke(ui, [(x + reach * math.cos(a), y + reach * math.sin(a)) for a in arc], theme.text)
     for node in nodes:
         at, colour, radius = points[id(node)], scribe.colours[node.ink], _RADII[node.kind] * shrink
         box = Rect(at, (0, 0)).inflate((2 * ui.px(radius),) * 2)

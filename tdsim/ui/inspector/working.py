@@ -82,13 +82,12 @@ class Working:
         ui, update, precision = scribe.ui, target.update, self._explanation.precision
         goal = Number("", update.target, "The target", kind="result")
         old, new, aim = (number.piece(number.written(precision)) for number in (target.old, target.new, goal))
-        left, right = (old, Piece(" → ", "muted"), new), (Piece("target ", "muted"), aim)
         named = Piece("old ", "muted"), old, Piece("   new ", "muted"), new
-        size = SMALL + 1
-        if scribe.width((*named, *right), size) + ui.px(10) <= strip.width:
-            left = named  # type: ignore[assignment]
-        scribe.write(left, strip.bottomleft, size, "bottomleft")
-        scribe.write(right, strip.bottomright, size, "bottomright")
+        short, right, size = (old, Piece(" → ", "muted"), new), (Piece("target ", "muted"), aim), SMALL + 1
+        room = strip.width - scribe.width(right, size) - ui.px(10)
+        left = named if scribe.width(named, size) <= room else short
+        if scribe.write(left, strip.bottomleft, size, "bottomleft").width <= room:
+            scribe.write(right, strip.bottomright, size, "bottomright")
         rail = Rect(strip.x + ui.px(4), strip.y + ui.px(12), strip.width - ui.px(8), 2 * ui.px(2))
         share = (update.new - update.old) / update.delta if update.delta else 0
         x = rail.x + round(rail.width * min(1, share)) if share > 0 else rail.x
