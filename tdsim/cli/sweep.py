@@ -30,8 +30,8 @@ def sweep(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="return, steps, rms, reward or episodes. Default: rms for prediction and dynamic programming,"
-            " else return (reward with --steps).",
+            help="return, steps, rms, reward or episodes. Default: rms for prediction and dynamic"
+            " programming, else return (reward with --steps).",
         ),
     ] = None,
     output: Annotated[
@@ -90,7 +90,7 @@ def _report(
             work.plot(plot, kind)
     finally:
         # Last, so that a closed pipe loses no file; and regardless, so that a full disk loses no result.
-        print(_table(work, _MOST_SHOWN if output and output.exists() else None))
+        print(_table(work, _MOST_SHOWN if output and output.exists() else None), flush=True)
     if diverged := sum(result.diverged for result in work.results):
         print(f"{diverged:,} runs diverged, and are left out of the means.", file=sys.stderr)
     if not work.finished:

@@ -189,7 +189,7 @@ def run_batch(
     return Batch(points[: job.run], plan.reached[: job.run])
 
 
-def _state_bytes(run: Run, fresh: Any) -> dict[str, tuple[Array, ...]]:
+def _state_bytes(run: Run, fresh: Any) -> dict[str, Any]:
     # What a grown buffer holds does not matter once its count is back at zero.
     live = dict(arrays_in(Parts(run.walk, run.memory)))
     return {

@@ -16,9 +16,11 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
     """Connect to a scheduler, and yield an executor and how many tasks keep its workers busy."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise RunError("A Dask cluster needs the dask extra: pip install 'tdsim[dask]'.") from None
     try:
+        get_address_host_port(address)  # a Client takes 20 seconds to give up on a malformed address
         client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise RunError(f"Cannot reach a Dask scheduler at {address}: {error}") from None

@@ -80,7 +80,7 @@ def _td_against_monte_carlo(bench: Bench) -> Panels:
     lines += [replace(line, label=f"MC, {line.label}", dashed=True) for line in mc.lines]
     return [
         Chart("One run of TD(0), α = 0.1, by episodes", "State", "Value", estimates, x_words="ABCDE"),
-        replace(td, title="Error over the five states", lines=lines, y_range=(0, 0.25)),
+        replace(td, title="Error over the five states", lines=lines, y_range=(0, 0.25), bands=False),
     ]
 
 
@@ -94,13 +94,18 @@ def _cliff(bench: Bench) -> Panels:
         "Optimal, never exploring": solve(sweep.level, 1).start_value,
         "Best ε-greedy": solve(sweep.level, 1, "best-epsilon-greedy", 0.1).start_value,
     }
-    return [replace(curves(sweep), y_range=(-100, -5), across=exact)]
+    return [replace(curves(sweep, 500), y_range=(-100, -5), across=exact)]
+
+
+_CLIFF_ALPHAS = {100: "0.1:1:0.05", 100_000: "0.1:1:0.1"}  # by the episodes in a run
 
 
 def _cliff_step_sizes(bench: Bench) -> Panels:
     def chart(bench: Bench, episodes: int) -> Chart:
         agents, length = "sarsa,q-learning,expected-sarsa", {"episodes": episodes}
-        return against(bench.sweep("cliff", agents, "return", length, alpha="0.1:1:0.1", epsilon=0.1))
+        return against(
+            bench.sweep("cliff", agents, "return", length, alpha=_CLIFF_ALPHAS[episodes], epsilon=0.1)
+        )
 
     interim, asymptotic = chart(bench, 100), chart(replace(bench, runs=max(1, bench.runs // 100)), 100_000)
     lines = [
@@ -110,7 +115,7 @@ def _cliff_step_sizes(bench: Bench) -> Panels:
         replace(line, label=f"{line.label}, interim", colour=k, dashed=True)
         for k, line in enumerate(interim.lines)
     ]
-    return [replace(interim, y_label="Return per episode", lines=lines, y_range=(-160, 0))]
+    return [replace(interim, y_label="Return per episode", lines=lines, y_range=(-160, 0), bands=False)]
 
 
 def _one_reward(_: Bench) -> Panels:
@@ -177,7 +182,7 @@ FIGURES = {
     "example-6.6": Figure("Cliff walking", "{runs} runs, α = 0.5, ε = 0.1", _cliff, 1000),
     "6.3": Figure(
         "Step sizes on the cliff",
-        "ε = 0.1. Interim: {runs} runs of 100 episodes. Asymptotic: a hundredth as many runs, of 100,000",
+        "ε = 0.1. Interim: the first 100 episodes, {runs} runs. Asymptotic: 100,000 episodes",
         _cliff_step_sizes,
         1000,
     ),

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from tdsim.core.arrays import Flags, Floats
+from tdsim.core.arrays import Array, Flags, Floats
 from tdsim.world.level import Level
 
 
 @dataclass(frozen=True)
 class Line:
     label: str
-    x: Floats
+    x: Array
     y: Floats
     stderr: Floats | None = None
     diverged: Sequence[int] = ()  # for each point, the runs left out of it
+    confidence: float | Floats = 1.96  # standard errors each way in a 95% interval
     colour: int | None = None  # lines with the same number share one; by default each has its own
     dashed: bool = False
 

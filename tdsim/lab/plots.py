@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from tdsim.core.files import replacing
 from tdsim.lab.formats import picture_format
 from tdsim.lab.panels import Board, Chart, Heatmap, Page
+from tdsim.lab.plot_board import draw_board
 
 _INK, _MUTED, _RULE = "#1a2030", "#566076", "#e1e5ec"
 _COLOURS = ("#0b6bcb", "#d96b00", "#00876a", "#b8468f", "#6b4fd1", "#8a7500", "#38a6d9", "#566076")
@@ -43,7 +46,12 @@ def draw_page(page: Page, path: str | os.PathLike[str], dpi: float = 150) -> Non
     form, count = picture_format(Path(path)), len(page.panels)
     down = math.ceil(count / 3)
     across = math.ceil(count / down)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), replacing(path) as scratch:
+    with (
+        matplotlib.rc_context(_STYLE),
+        warnings.catch_warnings(),
+        np.errstate(all="ignore"),
+        replacing(path) as scratch,
+    ):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box, which says as much
         figure = Figure(figsize=_size(page, down, across), layout="constrained")
         figure.suptitle(_printable(page.title), fontsize=17, fontweight="bold")
@@ -59,7 +67,7 @@ def _size(page: Page, down: int, across: int) -> tuple[float, float]:
     first = page.panels[0]
     if isinstance(first, Board):
         rows, columns = first.level.shape
-        width = 5.5 if across < 3 else 4.2
+        width = {1: 6.2, 2: 5.5, 3: 4.2}[across]
         return width * across, 1 + down * (0.3 + width * rows / columns)
     return (10, 5.6) if across == 1 else (6.7 * across, 1 + 4.6 * down)
 
@@ -88,25 +96,28 @@ def _footnote(page: Page) -> str:
 
 def _number(value: float, digits: int = 4) -> str:
     text = f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value + 0.0:.{digits}g}"
-    return text.replace("e+", "e").replace("-", "−")
+    return re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", "−")
 
 
 def _chart(axes: Axes, chart: Chart) -> None:
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     axes.grid(axis="y", color=_RULE)
-    axes.margins(x=0.15 if chart.x_words else 0.01)
-    low, high = chart.y_range or (-1e306, 1e306)
+    axes.margins(x=0.15 if chart.x_words else 0.01, y=0.01 if chart.log_y else 0.05)
+    low, high = chart.y_range or (-1e301, 1e301)
     # Lines may leave the chart, but one that goes astronomically far cannot be drawn.
     bounds = (low - 20 * (high - low), high + 20 * (high - low))
     for number, line in enumerate(chart.lines):
         shade = number if line.colour is None else line.colour
         colour: Any = _COLOURS[shade % len(_COLOURS)]
         if chart.graded:
-            colour = matplotlib.colormaps["plasma"](0.85 * number / (len(chart.lines) - 1))
+            colour = 0.85 * np.array(
+                matplotlib.colormaps["turbo"](0.03 + 0.97 * number / (len(chart.lines) - 1))[:3]
+            )
         style = (
             "--" if line.dashed else "-" if chart.graded else _DASHES[shade // len(_COLOURS) % len(_DASHES)]
         )
         marker = "o" if len(line.x) <= 12 and not line.dashed else ""
+        inside = (low <= line.y) & (line.y <= high)
         width = 2.2 if len(line.x) <= 200 else 1.3
         axes.plot(
             line.x,
@@ -116,11 +127,12 @@ def _chart(axes: Axes, chart: Chart) -> None:
             marker=marker,
             markersize=5,
             linewidth=width,
-            label=line.label,
+            label=line.label + ("" if inside.any() or np.isnan(line.y).all() else " (off the scale)"),
         )
         if chart.bands and line.stderr is not None:
-            band = [(line.y + side * 1.96 * line.stderr).clip(*bounds) for side in (-1, 1)]
-            axes.fill_between(line.x, *band, color=colour, alpha=0.16, linewidth=0)
+            band = [(line.y + side * line.confidence * line.stderr).clip(*bounds) for side in (-1, 1)]
+            drawn = inside & ~(chart.log_y & (band[0] <= 0))
+            axes.fill_between(line.x, band[0], band[1], where=drawn, color=colour, alpha=0.16, linewidth=0)
         if len(lost := np.flatnonzero(line.diverged)):
             top = axes.get_xaxis_transform()
             axes.plot(
@@ -133,28 +145,14 @@ def _chart(axes: Axes, chart: Chart) -> None:
                 transform=top,
                 clip_on=False,
             )
+    rule: Any = {"color": _MUTED, "linestyle": ":", "linewidth": 1.3}
+    note = partial(axes.annotate, textcoords="offset points", color=_MUTED, fontsize=11)
     for label, y in chart.across.items():
-        axes.axhline(y, color=_MUTED, linestyle=":", linewidth=1.3)
-        axes.annotate(
-            label,
-            (0.01, y),
-            (0, 3),
-            xycoords=axes.get_yaxis_transform(),
-            textcoords="offset points",
-            color=_MUTED,
-            fontsize=11,
-        )
+        axes.axhline(y, **rule)
+        note(label, (0.01, y), (0, -13), xycoords=axes.get_yaxis_transform())
     for label, x in chart.events.items():
-        axes.axvline(x, color=_MUTED, linestyle=":", linewidth=1.3)
-        axes.annotate(
-            label,
-            (x, 0.95),
-            (5, 0),
-            xycoords=axes.get_xaxis_transform(),
-            textcoords="offset points",
-            color=_MUTED,
-            fontsize=11,
-        )
+        axes.axvline(x, **rule)
+        note(label, (x, 0.95), (5, 0), xycoords=axes.get_xaxis_transform())
     _scales(axes, chart)
     if len(chart.lines) <= _MOST_LABELS:
         columns = math.ceil(len(chart.lines) / 16)
@@ -169,7 +167,7 @@ def _scales(axes: Axes, chart: Chart) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: _number(value, 8)))
         axis.set_minor_formatter(NullFormatter())
-    if chart.log_y:
+    if chart.log_y and axes.get_ylim()[1] < 1e4 * axes.get_ylim()[0]:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     places = np.unique(np.concatenate([line.x for line in chart.lines]))
     if chart.x_words:
@@ -191,89 +189,17 @@ def _heatmap(axes: Axes, heat: Heatmap) -> None:
         every = math.ceil(len(words) / 11)
         axis.set_ticks(np.arange(len(words))[::every] + 0.5, words[::every])
     roomy = max(heat.values.shape) <= 11
+    size = 14 if max(heat.values.shape) <= 5 else 10
     for (row, column), value in np.ndenumerate(heat.values):
         lost = heat.diverged[row, column]
         words = [_number(value, 3 if abs(value) < 1e7 else 1)] * (roomy and math.isfinite(value))
         words += [f"×{lost:.0f}" if roomy else "×"] * bool(lost > 0)
         if words:
-            dark = math.isfinite(value) and sum(colours(mesh.norm(min(max(value, low), high)))[:3]) < 1.35
+            dark = math.isfinite(value) and sum(colours(mesh.norm(np.clip(value, low, high)))[:3]) < 1.35
             ink = "white" if dark else _INK
             axes.text(
-                column + 0.5, row + 0.5, "\n".join(words), ha="center", va="center", color=ink, fontsize=10
+                column + 0.5, row + 0.5, "\n".join(words), ha="center", va="center", color=ink, fontsize=size
             )
 
 
-def _board(axes: Axes, board: Board) -> None:
-    level, (rows, columns) = board.level, board.level.shape
-    live = level.outcomes.live
-    v = np.zeros(live.shape) if board.v is None else board.v
-    scale = board.scale or np.abs(v).max() or 1
-    shades = matplotlib.colormaps["RdBu"](0.5 + 0.26 * v / scale)
-    shades[~live] = matplotlib.colors.to_rgba("#c4cad6")
-    axes.pcolormesh(
-        np.arange(columns + 1) - 0.5,
-        np.arange(rows + 1) - 0.5,
-        shades.reshape(rows, columns, 4),
-        edgecolor="#b4bccb",
-        linewidth=0.8,
-    )
-    axes.set(aspect="equal", xlim=(-0.52, columns - 0.48), ylim=(rows - 0.48, -0.52))
-    axes.set_axis_off()
-    for state in range(len(live)):
-        row, column = divmod(state, columns)
-        if not live[state] or state in board.path[:1]:
-            axes.text(
-                column,
-                row,
-                level.tile_at(state).character,
-                ha="center",
-                va="center",
-                fontweight="bold",
-                zorder=3,
-            )
-        elif board.v is not None:
-            words = f"{round(v[state], 1) + 0.0:.1f}".replace("-", "−")
-            axes.text(
-                column, row, words, ha="center", va="center", fontsize=15 if board.arrows is None else 13
-            )
-    if board.arrows is not None:
-        states, actions = np.nonzero(board.arrows * live[:, None])
-        (y, x), (down, right) = np.divmod(states, columns), np.array(level.moves)[actions].T
-        if board.v is None:
-            reach = 0.46 if board.arrows.dtype == bool else 0.85
-            back = max(reach - 0.45, 0)
-            axes.quiver(
-                x - back * right,
-                y - back * down,
-                reach * right,
-                reach * down,
-                angles="xy",
-                scale_units="xy",
-                scale=1,
-                color=_COLOURS[0],
-                units="xy",
-                width=reach / 9,
-                headwidth=3.6,
-                headlength=3.6,
-                headaxislength=3.2,
-            )
-        else:
-            for k, (d_row, d_column) in enumerate(level.moves):
-                marker = (3, 0, math.degrees(math.atan2(-d_column, -d_row)))
-                here = actions == k
-                axes.plot(
-                    x[here] + 0.38 * d_column,
-                    y[here] + 0.36 * d_row,
-                    linestyle="",
-                    marker=marker,
-                    markersize=10,
-                    color=_INK,
-                )
-    if board.path:
-        y, x = np.divmod(board.path, columns)
-        # It starts and stops short of the letters.
-        trimmed = [np.r_[0.6 * at[0] + 0.4 * at[1], at[1:-1], 0.6 * at[-1] + 0.4 * at[-2]] for at in (x, y)]
-        axes.plot(*trimmed, color=_COLOURS[0], linewidth=3, solid_joinstyle="round")
-
-
-_PAINTERS: dict[type, Any] = {Chart: _chart, Heatmap: _heatmap, Board: _board}
+_PAINTERS: dict[type, Any] = {Chart: _chart, Heatmap: _heatmap, Board: draw_board}

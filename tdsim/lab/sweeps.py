@@ -1,6 +1,5 @@
 """Many runs of many settings."""
 
-import numbers
 import os
 import warnings
 from collections.abc import Callable, Sequence
@@ -195,17 +194,21 @@ def sweep(
 
 
 def _swept(combinations: Sequence[Combination]) -> dict[str, list[Any]]:
-    """The settings that were given more than one value, with those values."""
+    """The settings that were given more than one value, with those values: numbers in order, then words."""
     values: dict[str, dict[Any, None]] = {}
     for each in combinations:
         for name, value in each.given.items():
             values.setdefault(name, {})[value] = None
-    return {name: list(seen) for name, seen in values.items() if len(seen) > 1}
+    return {
+        name: sorted(seen, key=lambda value: np.inf if isinstance(value, str) else value)
+        for name, seen in values.items()
+        if len(seen) > 1
+    }
 
 
 def _count(name: str, number: Any, most: int) -> int:
     if isinstance(number, bool) or not (
-        isinstance(number, numbers.Real) and 1 <= float(number) <= most and number % 1 == 0
+        isinstance(number, int | float | np.integer | np.floating) and 1 <= number <= most and number % 1 == 0
     ):
         raise SettingError(f"{name} must be a whole number from 1 to {most:,}, not {number!r}.")
-    return int(float(number))
+    return int(number)

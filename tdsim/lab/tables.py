@@ -52,4 +52,10 @@ def write_rows(path: str | os.PathLike[str], rows: Iterable[Row]) -> None:
         for number, row in enumerate(rows):
             if not number:
                 writer.writerow(row)
-            writer.writerow([None if value != value else value for value in row.values()])
+            writer.writerow(map(_cell, row.values()))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
+        return "'" + value  # a spreadsheet would take the name of a user's file for a formula
+    return None if value != value else value

@@ -41,6 +41,13 @@ class Result:
     def curve_stderr(self) -> Floats:
         return self._stderrs()[:-1]
 
+    @property
+    def confidence(self) -> float:
+        """How many standard errors each way make a 95% interval: 1.96 for many runs, more for few."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(max(self.runs - self.diverged - 1, 1), 0.975))
+
     def adding(self, runs: Floats) -> "Result":
         """With more runs: a row each, of its curve and its score, with a NaN if it diverged.
 
@@ -66,4 +73,5 @@ class Result:
         if n < 2:
             return np.full(len(self._first), np.nan)
         share = np.divide(self._sum, self._norm, out=np.zeros(len(self._sum)), where=self._norm > 0)
-        return self._norm * np.sqrt(np.maximum(1 - share**2 / n, 0) / (n * (n - 1))) / _SHRINK
+        stderrs: Floats = self._norm * np.sqrt(np.maximum(1 - share**2 / n, 0) / (n * (n - 1))) / _SHRINK
+        return stderrs

@@ -17,13 +17,12 @@ from tdsim.lab.tally import Result
 if TYPE_CHECKING:
     from tdsim.lab.sweeps import Sweep
 
-_MOST_POINTS = 1000  # of a curve; a longer one is averaged in stretches
 _MOST_MAPS = 12
 
 
-def curves(sweep: Sweep) -> Chart:
-    """Each combination's mean learning curve."""
-    begins = np.arange(0, len(sweep.marks), -(-len(sweep.marks) // _MOST_POINTS))
+def curves(sweep: Sweep, points: int = 100) -> Chart:
+    """Each combination's mean learning curve, averaged in stretches if it has more than so many `points`."""
+    begins = np.arange(0, len(sweep.marks), -(-len(sweep.marks) // points))
     sizes = np.diff(begins, append=len(sweep.marks))
 
     def thinned(curve: Floats) -> Floats:
@@ -40,10 +39,12 @@ def curves(sweep: Sweep) -> Chart:
             sweep.marks[begins + sizes - 1],
             thinned(result.curve),
             thinned(result.curve_stderr),
+            confidence=result.confidence,
         )
         for result in sweep.results
     ]
-    return _chart(sweep, sweep.unit.capitalize(), sweep.metric.title, lines, others=len(sweep.swept))
+    x_label = sweep.unit.capitalize() + (f" (averaged in stretches of {sizes[0]:,})" if sizes[0] > 1 else "")
+    return _chart(sweep, x_label, sweep.metric.title, lines, others=len(sweep.swept))
 
 
 def against(sweep: Sweep, setting: str | None = None) -> Chart:
@@ -51,18 +52,18 @@ def against(sweep: Sweep, setting: str | None = None) -> Chart:
     setting = setting or _most_varied(sweep, 1)[0]
     values = sweep.swept[setting]
     wordy = any(isinstance(value, str) for value in values)
-    places = {
-        value: values.index(value) if wordy else value for value in (values if wordy else sorted(values))
-    }
+    places = {value: k if wordy else value for k, value in enumerate(values)}
     lines = []
     for label, results in _grouped(sweep, [setting]).items():
         # An agent without this setting has one result, which is drawn right across.
         found = {result.combination.given.get(setting): result for result in results}
         points = {x: found.get(value, found.get(None)) for value, x in places.items()}
         xs, met = zip(*((x, result) for x, result in points.items() if result), strict=True)
-        means, stderrs = np.array([(result.mean, result.stderr) for result in met]).T
+        means, stderrs, widths = np.array(
+            [(result.mean, result.stderr, result.confidence) for result in met]
+        ).T
         lines.append(
-            Line(label, np.array(xs), means, stderrs, [r.diverged for r in met], dashed=None in found)
+            Line(label, np.array(xs), means, stderrs, [r.diverged for r in met], widths, dashed=None in found)
         )
     return _chart(
         sweep,
@@ -149,8 +150,10 @@ def _grouped(sweep: Sweep, settings: list[str]) -> dict[str, list[Result]]:
 def _chart(sweep: Sweep, x_label: str, y_label: str, lines: list[Line], others: int, **more: Any) -> Chart:
     ys = np.concatenate([line.y for line in lines])
     ys = ys[np.isfinite(ys)]
-    log_y = sweep.metric.name == "steps" and len(ys) > 0 and ys.max() > 20 * ys.min()
     low, high = _bulk(sweep, [line.y for line in lines])
+    # Costs that start out many times too large, or that all blow up, are best read as ratios.
+    spread = ys.max(initial=0) / 20 if sweep.metric.name == "steps" else high / 10_000
+    log_y = not sweep.metric.more_is_better and 0 < low < spread
     margin = (high - low) / 20
     cut = not log_y and len(ys) > 0 and (low, high) != (ys.min(), ys.max())
     graded = (
@@ -161,14 +164,14 @@ def _chart(sweep: Sweep, x_label: str, y_label: str, lines: list[Line], others: 
 
 
 def _bulk(sweep: Sweep, series: list[Floats]) -> tuple[float, float]:
-    """The range worth showing: a first episode or a diverging setting can be so bad as to flatten the rest."""
+    """The range worth showing: a first episode or a diverging setting would flatten the rest."""
     sign = -1 if sweep.metric.more_is_better else 1
     costs = [sign * ys[np.isfinite(ys)] for ys in series if np.isfinite(ys).any()]
     if not costs:
         return 0.0, 1.0
     best, worst = min(each.min() for each in costs), max(each.max() for each in costs)
     usual = np.array([np.quantile(each, 0.4, method="lower") for each in costs]) - best
-    sound = usual[usual / 100 <= usual.min() + abs(best)]
+    sound = usual[usual / 10 <= usual.min() + abs(best)]
     reach = max(3 * sound.max(), 2 * abs(best))
     if not sweep.metric.cumulative and 0 < 3 * reach < worst - best:
         worst = best + reach

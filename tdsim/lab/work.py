@@ -8,7 +8,7 @@ import os
 import pickle
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import lru_cache, partial
@@ -48,7 +48,7 @@ def finished_runs(
     executor: Executor | None,
     workers: int,
     cancelled: Callable[[], bool],
-) -> Iterator[tuple[int, int, Floats] | None]:
+) -> Generator[tuple[int, int, Floats] | None, None, None]:
     """Yield (combination, first run, a row for each run) as they come, and None now and then meanwhile."""
     size = max(1, min(_MOST_POINTS // len(protocol.marks), -(-runs * len(combinations) // workers)))
     waiting = (

@@ -115,7 +115,8 @@ def _discount(level: Level, gamma: float | None) -> float:
 
 
 def _evenly(ties: Flags) -> Floats:
-    return np.divide(ties, ties.sum(axis=1, keepdims=True))
+    shares: Floats = np.divide(ties, ties.sum(axis=1, keepdims=True))
+    return shares
 
 
 def _values(problem: Problem, wanted: Flags, gamma: float) -> Floats:

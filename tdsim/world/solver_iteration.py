@@ -61,7 +61,8 @@ def _heading(problem: Problem, pairs: Flags, distance: Floats) -> Integers:
     ahead = np.minimum(problem.expected(distance), 1e200)
     ahead[nearest >= distance[:-1, None]] = 1e250
     ahead[~pairs] = np.inf
-    return ahead.argmin(axis=1)
+    policy: Integers = ahead.argmin(axis=1)
+    return policy
 
 
 def _values_of(problem: Problem, policy: Integers, gamma: float) -> Floats:

@@ -93,9 +93,10 @@ def _two_grids(system: csr_array) -> Callable[[Floats], Floats]:
         return v
 
     def solve(reward: Floats) -> Floats:
-        unit = np.abs(reward).max() or 1.0
+        unit = float(np.abs(reward).max()) or 1.0
         helper = LinearOperator(system.shape, estimate, dtype=float)
-        return unit * bicgstab(system, reward / unit, rtol=1e-4, maxiter=40, M=helper)[0]
+        v: Floats = bicgstab(system, reward / unit, rtol=1e-4, maxiter=40, M=helper)[0]
+        return v * unit
 
     return solve
 

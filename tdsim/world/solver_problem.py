@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 
 from tdsim.core.arrays import Flags, Floats, Integers
@@ -15,7 +15,8 @@ _CANCELLED = 1e-14  # a mean this small beside its terms is rounding error, and 
 
 def row_maxima(table: Floats) -> Floats:
     """The largest number in each row, NaN aside. Several times faster than `max(axis=1)` on narrow rows."""
-    return reduce(np.fmax, table.T)
+    maxima: Floats = reduce(np.fmax, table.T)
+    return maxima
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Problem:
     @cached_property
     def continuing(self) -> Flags:
         """The allowed pairs that cannot end the episode."""
-        return self.allowed & (self.expected(np.arange(self.states + 1) == self.states) == 0)
+        may_end = self.expected(np.arange(self.states + 1) == self.states) > 0
+        return self.allowed & ~may_end
 
     @cached_property
     def stakes(self) -> Floats:
@@ -91,7 +93,7 @@ class Problem:
 
     def graph(self, pairs: Flags) -> csr_array:
         """A square matrix that is positive where one of `pairs` can lead from a state to another."""
-        return self._mixer(pairs) @ self.successors
+        return csr_array(self._mixer(pairs) @ self.successors)
 
     def distances(self, pairs: Flags, targets: Flags) -> Floats:
         """How far each state is from `targets` by `pairs`, an unlikely move counting as a long one."""
@@ -119,7 +121,7 @@ class Problem:
         These are the maximal end components: within one, every state can be reached from every other.
         """
         begins, following = self.successors.indptr[:-1], self.successors.indices
-        labels = np.arange(self.states + 1)
+        labels: Integers = np.arange(self.states + 1)
         while pairs.any():
             labels = connected_components(self.graph(pairs), connection="strong")[1]
             ahead, own = labels[following], labels[:-1].repeat(self.actions)
@@ -144,7 +146,7 @@ class Problem:
         shared.data = shared.data == needed.repeat(np.diff(shared.indptr))
         shared.eliminate_zeros()
         dead = reachable(shared.T.tocsr(), dead)
-        pairs = pairs & (self.expected(dead) == 0)
+        pairs = pairs & ~(self.expected(dead) > 0)
         into = present.T.tocsr()
         fallen = np.flatnonzero(~(states_of(pairs) | havens | dead))
         while len(fallen):

@@ -14,6 +14,7 @@ from tdsim.core.arrays import Flags, Floats, Integers
 from tdsim.world.solver_problem import Problem, row_maxima, states_of
 
 SETTLED = 1e-13  # relative; sweeps end when no value moves by more
+_ERROR = 1e-9  # of the smallest reward; discounted values may also end this near the truth
 _LARGE = 3000  # states, from which sweeps are cheaper than solving equations
 _BETWEEN_CHECKS = 4
 
@@ -44,16 +45,26 @@ class Sweeps:
         """Improve `v` in place, and say whether it has settled."""
         order, bands = self._bands
         values, stakes = v[order], np.append(self._problem.stakes, 0)[order]
+        # The sweeps that news needs to reach every state, however faint it is by then.
+        crossing = self._steps.max() / self._band_count if self.worthwhile else 0
+        # Discounting bounds the error by the last change over 1 − γ. But near γ = 1, a change that is
+        # slight beside a value may go on for so many sweeps that it matters.
+        least = _ERROR * (1 - self._gamma) * stakes[stakes > 0].min(initial=stakes.max())
+        most = 1e-9 * stakes.max()
+
+        def slight(values: Floats) -> Floats:
+            return np.clip(SETTLED * (np.abs(values) + stakes), least, most)
+
         settled = False
         for sweep in range(1, self._most + 1):
-            before = None if sweep % _BETWEEN_CHECKS else values.copy()
+            before = None if sweep % _BETWEEN_CHECKS or sweep < crossing else values.copy()
             for members, moves, reward, floor in bands:
                 q = moves @ values
                 q += reward
                 best = np.maximum.reduce(q.reshape(self._problem.actions, -1), out=values[members])
                 if floor is not None:
                     np.maximum(best, floor, out=best)
-            if before is not None and _alike(before, values, stakes):
+            if before is not None and (np.abs(values - before) <= slight(values)).all():
                 settled = True
                 break
         v[order] = values
@@ -77,9 +88,3 @@ class Sweeps:
             floor = np.where(self._rests[members], 0, -np.inf) if self._rests[members].any() else None
             bands.append((slice(begin, end), moves, problem.reward.ravel()[pairs], floor))
         return order, bands
-
-
-def _alike(before: Floats, after: Floats, stakes: Floats) -> bool:
-    # Near γ = 1 a change that is slight beside a value may go on for so many sweeps that it matters.
-    change = np.abs(after - before)
-    return bool(change.max() <= 1e-9 * stakes.max() and (change <= SETTLED * (np.abs(after) + stakes)).all())

@@ -58,8 +58,8 @@ def main():
             ours, solution = timed(solve, level, gamma)
             theirs, v = timed(value_iteration, level.outcomes, gamma)
             print(
-                f"slippery 300×300, {step_reward} a move, γ = {gamma}: {ours:.2f} s, {ours / theirs:.2f} of value"
-                f" iteration's time (target 0.5), differing by {np.abs(v - solution.v).max():.0e}"
+                f"slippery 300×300, {step_reward} a move, γ = {gamma}: {ours:.2f} s, {ours / theirs:.2f} of"
+                f" value iteration's time (target 0.5), differing by {np.abs(v - solution.v).max():.0e}"
             )
     level = slippery(300)
     seconds, _ = timed(greedy_return, level, np.zeros((300 * 300, 4)), 1)
