@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import tdsim
-from tdsim.app.check.variants import MISTAKES
+from tdsim.app.check.mistakes import MISTAKES
 from tdsim.cli.main import main
 
 DOCS = Path(__file__).parents[1] / "docs"

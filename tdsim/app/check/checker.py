@@ -13,11 +13,12 @@ import numpy as np
 from tdsim.agents.agent import Agent
 from tdsim.agents.catalogue import AGENTS, find_agent
 from tdsim.agents.double_q import DOUBLE_Q
+from tdsim.app.check.diagnosis import diagnose
 from tdsim.app.check.habits import bad_habits
+from tdsim.app.check.readings import right_readings
 from tdsim.app.check.replay import Parting, Replay, Rule
 from tdsim.app.check.report import Difference, Finding, Report
 from tdsim.app.check.trials import TRIALS, USUAL, Experience, undergo
-from tdsim.app.check.variants import MISTAKES, right_readings
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.explanation import Explanation
 from tdsim.core.errors import AgentError, SettingError
@@ -29,7 +30,6 @@ from tdsim.engine.setup import resolve_settings
 CHECKABLE = [
     name for name, a in AGENTS.items() if not (a.sweeps or a.accepts("planning_steps") or a is DOUBLE_Q)
 ]
-_NEEDED = ("alpha", "gamma", "lam", "n", "sigma")
 
 AgentSource = type | str | os.PathLike[str]
 
@@ -91,7 +91,7 @@ class _Checker:
         replays = _nearest(rules, experiences)
         findings = []
         if not replays[-1].whole:
-            findings.append(self._parted(rules, experiences[len(replays) - 1], replays[-1], read))
+            findings += self._parted(rules, experiences[len(replays) - 1], replays[-1], read)
         if (last := experiences[-1]).fault:
             findings.append(self._at(last, len(last.moves) + 1, Finding("error", last.fault)))
         for habit in bad_habits(experiences) if reference.learns == "q" else ():
@@ -118,25 +118,25 @@ class _Checker:
             return replace(finding, text=text)
         return finding
 
-    def _parted(self, rules: list[Rule], seen: Experience, replay: Replay, read: set[str]) -> Finding:
+    def _parted(self, rules: list[Rule], seen: Experience, replay: Replay, read: set[str]) -> list[Finding]:
         parting = replay.parting()
         step, case = parting.step, Case(self._reference, seen.level, parting.step)
         differences = list(self._differences(parting, case))
         wrong = {(difference.state, difference.action) for difference in differences}
         index = next((k for k, u in enumerate(step.updates) if (u.state, u.action) in wrong), 0)
-        ending = (
-            ", which ends its episode" * step.terminated + ", where the step limit cuts in" * step.truncated
-        )
-        name, text = self._diagnosis(rules, seen, parting, replay.agreed, read)
-        evidence = (
-            f"The first update that differs is for step {step.number} on {seen.level.name!r}{ending}. "
-            f"{self._reference.title} does this:"
-        )
+        where = f"step {step.number} on {seen.level.name!r}"
+        where += ", which ends its episode" * step.terminated + ", at the step limit" * step.truncated
         if parting.shown_at != step.number:
-            text += f"\nYour agent puts this update off, so it shows in step {parting.shown_at}."
-        finding = Finding(name, text, evidence, differences=differences)
-        equation = str(Explanation(replace(case, index=index)))
-        return self._at(seen, parting.shown_at, replace(finding, equation=equation))
+            where += f" (yours is put off until step {parting.shown_at})"
+        nearest_first = sorted(rules, key=lambda rule: rule is not replay.rule)
+        first, *others = diagnose(self._reference, nearest_first, seen, parting, read | {*self._given})
+        finding = replace(
+            first,
+            evidence=f"The first update that differs is for {where}. {self._reference.title} does this:",
+            equation=str(Explanation(replace(case, index=index))),
+            differences=differences,
+        )
+        return [self._at(seen, parting.shown_at, finding), *others]
 
     def _differences(self, parting: Parting, case: Case) -> Iterator[Difference]:
         columns = len(parting.found) // case.level.cells.size
@@ -146,43 +146,6 @@ class _Checker:
             yield Difference(
                 f"{case.agent.learns.upper()} {case.name(state, action)}", state, action, *numbers
             )
-
-    def _diagnosis(
-        self, rules: list[Rule], seen: Experience, parting: Parting, agreed: int, read: set[str]
-    ) -> tuple[str | None, str]:
-        """The known mistake that gives the agent's own numbers for longest."""
-        best, furthest, total = None, agreed, len(seen.moves) - 1
-        # A reading that had parted from the agent earlier may yet be right, but for the mistake.
-        for rule in rules:
-            for mistake in MISTAKES:
-                for variant in mistake.variants(rule, self._reference, rule.settings(seen)):
-                    if furthest < total and (reached := Replay(variant, seen).agreed) > furthest:
-                        best, furthest = mistake, reached
-        if best and furthest == total:
-            return best.name, f"Likely mistake: {best.text}\nThat gives your numbers in all {total} steps."
-        if lost := self._lost_updates(parting):
-            return lost[0], f"Likely mistake: {lost[1]}"
-        if best:
-            why = f"That gives your numbers up to step {furthest}; after it, something else is wrong too."
-            return best.name, f"Likely mistake: {best.text}\n{why}"
-        if unread := [
-            name for name in _NEEDED if name in seen.settings and name not in read | {*self._given}
-        ]:
-            values = " and ".join(f"settings.{name} (here {seen.settings[name]})" for name in unread)
-            return "setting-ignored", f"Likely mistake: It never reads {values}."
-        return None, "This is none of the usual mistakes. Compare your update with the equation."
-
-    def _lost_updates(self, parting: Parting) -> tuple[str, str] | None:
-        """Whether the agent made only the first few of the move's updates, or none."""
-        step = parting.step
-        for last in range(-1, len(step.updates) - 1) if step.terminated or step.truncated else ():
-            table = parting.expected.copy()
-            step.undo_after(last, table)
-            if not parting.differs(table).any():
-                what = "n-step updates are" if self._reference.accepts("n") else "An update is"
-                advice = "After `terminated` or `truncated`, make every update that is still waiting."
-                return "updates-lost", f"{what} lost at the episode's end. {advice}"
-        return None
 
 
 def _nearest(rules: Sequence[Rule], experiences: Sequence[Experience]) -> list[Replay]:

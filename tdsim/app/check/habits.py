@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from tdsim.app.check.trials import Experience
 
-# Nothing is said unless a right agent would have done otherwise this often, on average. It then escapes
-# with less than a third of that about once in ten million times.
+# Nothing is said unless a right agent would, on average, have done otherwise this often.
 _ENOUGH = 50
 
 
@@ -35,7 +34,7 @@ class Habit(NamedTuple):
 def bad_habits(experiences: Sequence[Experience]) -> list[Habit]:
     choices = [choice for seen in experiences for choice in _choices(seen)]
     unexploring = [choice for choice in choices if choice.seen.settings["epsilon"] == 0]
-    found = _fixed_ties(unexploring or choices), _no_exploring(choices), _not_greedy(unexploring)
+    found = _fixed_ties(unexploring or choices), _no_exploring(choices), _not_greedy(choices)
     return [habit for habit in found if habit]
 
 
@@ -80,14 +79,19 @@ def _no_exploring(choices: list[Choice]) -> Habit | None:
 
 
 def _not_greedy(choices: list[Choice]) -> Habit | None:
-    """An agent that never reads ε may explore as it likes."""
-    chances = [choice for choice in choices if choice.others and "epsilon" in choice.seen.settings_read]
-    strays = [choice for choice in chances if choice.action not in choice.greedy]
-    if len(strays) < max(_ENOUGH / 5, 0.6 * sum(choice.others for choice in chances)):
+    """An agent may explore on a schedule of its own, but not prefer bad actions, or explore less at ε = 1."""
+    strays, by_chance = {}, {}
+    for epsilon in (0, 1):
+        made = [choice for choice in choices if choice.seen.settings["epsilon"] == epsilon]
+        strays[epsilon] = [choice for choice in made if choice.action not in choice.greedy]
+        by_chance[epsilon] = sum(choice.others for choice in made)
+    turned_round = by_chance[1] > _ENOUGH / 2 and not strays[1]
+    if len(strays[0]) < max(_ENOUGH / 5, by_chance[0] * (0.5 if turned_round else 2)):
         return None
+    advice = "The test against ε is the wrong way round." if turned_round else "It prefers small values."
     return Habit(
         "not-greedy",
-        "It does not act on its values. Except with chance ε, take an action of the largest value.",
-        f"With ε = 0, {len(strays)} of {len(chances)} choices were not greedy.",
-        strays[0],
+        f"{advice} Except with chance ε, take an action of the largest value.",
+        f"With ε = 0, {len(strays[0])} choices were not greedy; with ε = 1, {len(strays[1])}.",
+        strays[0][0],
     )

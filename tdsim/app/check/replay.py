@@ -75,7 +75,7 @@ class Replay:
     """`agreed` counts the moves, from the first, after which the agent's table was the rule's."""
 
     def __init__(self, rule: Rule, seen: Experience, stop: int | None = None) -> None:
-        self._rule, self._seen, self._moves = rule, seen, seen.moves
+        self.rule, self._seen, self._moves = rule, seen, seen.moves
         self._run = Run(seen.level, rule.agent, rule.settings(seen))
         self._w = self._run.memory.values.w
         self._live = np.repeat(seen.level.outcomes.live, len(self._w) // seen.level.cells.size)
@@ -95,22 +95,22 @@ class Replay:
         step, following = self._moves[self.agreed].step, self._moves[self.agreed + 1].step
         assert step.action is not None and following.action is not None
         actions = [following.action]
-        if self._rule.any_next or step.terminated or step.truncated:
+        if self.rule.any_next or step.terminated or step.truncated:
             actions = list(range(len(self._run.level.actions)))
         move = step.state, step.action, step.reward, step.next_state
-        allowed = actions if self._rule.agent.looks_ahead else [NOTHING]
+        allowed = actions if self.rule.agent.looks_ahead else [NOTHING]
         return [Transition(*move, action, step.terminated, step.truncated) for action in allowed]
 
     def _sightings(self) -> list[tuple[int, Floats]]:
         """Each step and table in which the present move's updates may rightly show."""
         move, following = self._moves[self.agreed : self.agreed + 2]
         now, then = move.step, following.step
-        if not self._rule.late or now.terminated or now.truncated:
+        if not self.rule.late or now.terminated or now.truncated:
             return [(now.number, move.learned), (then.number, following.acted)]
         return [] if then.terminated or then.truncated else [(then.number, following.learned)]
 
     def _learn(self, t: Transition, tape: Tape | None = None) -> None:
-        self._rule.agent.learn(self._run.memory, self._run.parameters, t, tape)
+        self.rule.agent.learn(self._run.memory, self._run.parameters, t, tape)
 
     def _gap(self, sightings: list[Floats]) -> tuple[float, Floats]:
         """How far the rule's table is from the nearest of these, and which that is."""
@@ -138,12 +138,12 @@ class Replay:
         # From the agent's own numbers the rule sees the same ties as it does.
         self._w[:] = found
         if ends(t):
-            self._rule.forget(self._run.memory, t)
+            self.rule.forget(self._run.memory, t)
         return gap <= TOLERANCE
 
     def parting(self) -> Parting:
         """The first move that the agent did not follow."""
-        return Replay(self._rule, self._seen, self.agreed)._taped()
+        return Replay(self.rule, self._seen, self.agreed)._taped()
 
     def _taped(self) -> Parting:
         sightings = self._sightings()

@@ -33,9 +33,10 @@ class Trial(NamedTuple):
 
 # From the plainest mistakes to those that only an episode's end or a tie brings out.
 TRIALS = (
-    Trial("room", 250, {}),
+    Trial("room", 150, {}),
     Trial("room", 150, {"max_steps": 5, "trace": "replacing", "visits": "every", "seed": 1}),
     Trial("exit", 150, {}),
+    Trial("room", 100, {"epsilon": 1, "seed": 2}),
     Trial("hall", 250, {"epsilon": 0, "max_steps": 50}),
 )
 

@@ -1,4 +1,4 @@
-"""Getting out of an endless loop in a user's code, which would otherwise hold the window's worker for ever."""
+"""Getting out of an endless loop in a user's code, which would otherwise hang the window's worker."""
 
 import ctypes
 import sys

@@ -61,6 +61,9 @@ WRONG = [
     ("NStepQueue", ">= self.s.n or (self.window and (terminated or truncated))", ">= self.s.n", "updates-lost"),
     ("NStepBook", "t if over else", "t if terminated else", "updates-lost"),
     ("NStepQueue", "len(self.window) >= self.s.n", "len(self.window) > self.s.n", "n-off-by-one"),
+    ("SarsaTraces", "self.s.alpha * delta * self.traces", "self.s.alpha * (delta + self.q[state, action] - self.q) * self.traces", "error-not-shared"),
+    ("SarsaInAct", "[[0.0] * actions for _ in range(states)]", "[[0.0] * actions] * states", "shared-rows"),
+    ("QArray", "actions), settings.init)", "actions), 0)", "whole-numbers"),
     ("QPairs", "= settings.alpha,", "= 0.1,", "setting-ignored"),
 ]  # fmt: skip
 
@@ -109,6 +112,24 @@ def test_the_command_opens_at_the_step_that_made_the_wrong_number(edited, case, 
     assert sim.q[wrong.state, wrong.action] == wrong.before
     sim.step()
     assert sim.q[wrong.state, wrong.action] == wrong.found != pytest.approx(wrong.expected)
+
+
+def test_two_mistakes_at_once_are_both_named(edited):
+    agent = edited("QArray", "reward if terminated else reward + self.s.gamma *", "reward +")
+    assert tdsim.check(agent, "q-learning").mistakes == ["discount-missing", "terminal-bootstrap"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("QArray", "< self.s.epsilon:", "< max(self.s.epsilon, 0.9):"),
+        ("SarsaSparseTraces", "if z > 1e-7}", "if pair[0] != self.owed.pair[0]}"),
+        ("MonteCarlo", "if all(s != earlier for earlier, _ in self.path):", "self.v[s] += self.s.alpha * (g - self.v[s])\n                if False:"),
+        ("Watkins", "greedy = row[self.look_ahead(next_state, terminated, truncated)] == row.max()", "greedy = True; self.traces *= self.q[state, action] == self.q[state].max()"),
+    ],
+)  # fmt: skip
+def test_other_readings_of_a_rule_pass(edited, name, old, new):
+    tdsim.assert_correct(edited(name, old, new), RIGHT[name])
 
 
 def test_the_first_difference_is_worked_by_hand(edited):

@@ -1,49 +1,18 @@
-"""The other right ways to read a rule, and the usual wrong ones. Each is made from the built-in rule."""
+"""The usual wrong ways to write a rule. Each is made from the built-in rule."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tdsim.agents import monte_carlo, n_step, one_step, td_lambda
+from tdsim.agents import n_step, one_step, td_lambda
 from tdsim.agents.agent import Agent
 from tdsim.agents.memory import Memory, Parameters, Transition, forget_episode
 from tdsim.agents.path import at, due, horizon, remember
 from tdsim.agents.values import move_toward, value
+from tdsim.app.check.readings import KINDS, greedy_next, is_greedy
 from tdsim.app.check.replay import Learn, Rule
 from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape
-
-# Settings that name a kind of the rule. An agent that never reads one may be any kind.
-_KINDS = {"trace": ("accumulating", "replacing"), "visits": ("first", "every")}
-
-
-def right_readings(agent: Agent, read: set[str], given: set[str]) -> list[Rule]:
-    """All that counts as this rule, from the usual reading on."""
-    rules = [Rule(agent)]
-    for name, kinds in _KINDS.items():
-        if agent.accepts(name) and name not in read | given:
-            rules = [rule.setting(**{name: kind}) for kind in kinds for rule in rules]
-    if agent.averages and not {"alpha"} & (read | given):
-        rules += [rule.setting(alpha="1/n") for rule in rules]
-    if agent.learn in (n_step.n_step, monte_carlo.monte_carlo):
-        rules += [rule.told(_bootstrap_read_once) for rule in rules]
-    rules += [rule.told(_terminal_zeroed) for rule in rules]
-    return rules + [replace(rule, late=True) for rule in rules if agent.looks_ahead]
-
-
-def _bootstrap_read_once(memory: Memory, settings: Parameters, t: Transition) -> Transition:
-    """At a step limit, the last state is valued before the remaining updates, not anew for each."""
-    if not t.truncated:
-        return t
-    worth = t.reward + settings.gamma * value(memory.values, t.next_state, t.next_action)
-    return t._replace(reward=worth, terminated=True)
-
-
-def _terminal_zeroed(memory: Memory, settings: Parameters, t: Transition) -> Transition:
-    """The book's way: a terminal state's values are set to 0, and then bootstrapped on like any other."""
-    if t.terminated:
-        memory.values.w.reshape(-1, len(memory.values.columns))[t.next_state] = 0.0
-    return t
 
 
 class Mistake(NamedTuple):
@@ -101,15 +70,11 @@ def _truncation_as_termination(rule: Rule, agent: Agent, settings: Settings) -> 
     yield rule.told(lambda _m, _s, t: t._replace(terminated=t.terminated or t.truncated))
 
 
-def _greedy_next(memory: Memory, settings: Parameters, t: Transition) -> Transition:
-    return t._replace(next_action=max(memory.actions, key=lambda a: value(memory.values, t.next_state, a)))
-
-
 @_mistake
 def _max_for_next_action(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
     """It bootstraps on max Q(S′,·), as Q-learning does, in place of the next action that it takes."""
     if agent.looks_ahead and agent is not td_lambda.WATKINS:
-        yield rule.told(_greedy_next)
+        yield rule.told(greedy_next)
 
 
 @_mistake
@@ -123,14 +88,26 @@ def _max_for_expectation(rule: Rule, agent: Agent, settings: Settings) -> Iterat
 def _traces_not_cut(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
     """Traces are not cut. Watkins's Q(λ) sets them all to 0 when the next action is not greedy."""
     if agent is td_lambda.WATKINS:
-        yield rule.told(_greedy_next)
+        yield rule.told(greedy_next)
+
+
+def _cut_afterwards(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+    greedy = is_greedy(memory, t.state, t.action)
+    td_lambda.watkins(memory, settings, greedy_next(memory, settings, t), tape)
+    memory.now.traced *= greedy
+
+
+@_mistake
+def _traces_cut_late(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Traces are cut a move late. An exploratory action's error must not reach the moves before it."""
+    if agent is td_lambda.WATKINS:
+        yield rule.learning(_cut_afterwards)
 
 
 def _sarsa_with_cuts(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
-    best = _greedy_next(memory, settings, t).next_action
-    explores = value(memory.values, t.next_state, t.next_action) < value(memory.values, t.next_state, best)
+    greedy = is_greedy(memory, t.next_state, t.next_action)
     td_lambda.td_lambda(memory, settings, t, tape)
-    memory.now.traced *= not explores
+    memory.now.traced *= greedy
 
 
 @_mistake
@@ -198,6 +175,21 @@ def _traces_decayed_early(rule: Rule, agent: Agent, settings: Settings) -> Itera
         yield rule.setting(alpha=settings.alpha * settings.gamma * settings.lam)
 
 
+def _own_errors(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+    traces: Any = memory.traces
+    before, visited = memory.values.w.copy(), value(memory.values, t.state, t.action)
+    td_lambda.td_lambda(memory, settings, t, tape)
+    index, z = traces.index[: memory.now.traced], traces.z[: memory.now.traced]
+    memory.values.w[index] += settings.alpha * z * (visited - before[index])
+
+
+@_mistake
+def _error_not_shared(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """Each traced value is moved toward the target. They must all share the one δ of the latest move."""
+    if agent.learn is td_lambda.td_lambda:
+        yield rule.learning(_own_errors)
+
+
 @_mistake
 def _one_step_only(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
     """Only the latest move is updated, as if λ were 0 or n were 1."""
@@ -207,7 +199,7 @@ def _one_step_only(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rul
 @_mistake
 def _wrong_kind(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
     """It mixes up accumulating and replacing traces, or first visits and every visit."""
-    for name, kinds in _KINDS.items():
+    for name, kinds in KINDS.items():
         yield from (rule.setting(**{name: kind}) for kind in kinds if agent.accepts(name))
 
 
