@@ -51,7 +51,7 @@ def _dispatch(words: list[str]) -> None:
         _run(first, words[1:])
     else:
         near = get_close_matches(first, COMMANDS, n=1, cutoff=0.75)
-        if near and not Path(first).exists():
+        if near and not first.startswith("-") and not Path(first).exists():
             raise TdsimError(f"Unknown command {first!r}. Did you mean {near[0]}?")
         _run("watch", words)
 

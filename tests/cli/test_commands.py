@@ -76,6 +76,7 @@ def test_the_lists(run):
     ("line", "message"),
     [
         ("trian cliff", "Did you mean train"),
+        ("--agent sarsaa", "Unknown agent 'sarsaa'"),
         ("train clif --steps 1", "Did you mean cliff"),
         ("train cliff --agent qlearning --steps 1", "Did you mean q-learning"),
         ("train cliff --alhpa 1", "--alpha"),
