@@ -17,7 +17,7 @@ from tdsim.ui.canvas import Canvas
 from tdsim.ui.inspector.column import Inspector
 
 TARGET = 1.5  # ms
-COLUMN = pygame.Rect(0, 0, 350, 760)  # as in a window of 1440×900
+COLUMN = 350, 760  # as in a window of 1440×900
 FRAMES = 150
 
 
@@ -25,7 +25,7 @@ def frame_ms(ui, inspector, sim, update=None):
     subject, began = Subject.of(sim), time.thread_time()
     ui.clear()
     inspector.look(subject, update, ui.theme)
-    inspector.paint(ui, COLUMN)
+    inspector.paint(ui, ui.surface.get_rect())
     return 1000 * (time.thread_time() - began)
 
 
@@ -49,11 +49,13 @@ def through_one_step(ui):
 
 
 def main():
-    ui = Canvas(pygame.Surface(COLUMN.size), DARK)
+    ui = Canvas(pygame.Surface(COLUMN), DARK)
     figures = {name: while_learning(ui, "russell-norvig", name, gamma=0.95) for name in AGENTS}
     figures["n-step-td, n = 300"] = while_learning(ui, "gridworld-5x5", "n-step-td", n=300)
     figures["sarsa-lambda, λ = 1"] = while_learning(ui, "windy-kings", "sarsa-lambda", lam=1, alpha=0.01)
     figures["a step of 100,000 updates"] = through_one_step(ui)
+    ui.surface, ui.scale = pygame.Surface((2.5 * COLUMN[0], 2.5 * COLUMN[1])), 2.5
+    figures["sarsa-lambda at 4K"] = while_learning(ui, "first-steps", "sarsa-lambda")
     for name, cost in figures.items():
         print(f"inspector, {name}: {cost:.2f} ms a frame (target {TARGET})")
 

@@ -69,7 +69,8 @@ def _rounded(value: float, kind: str, precision: Precision) -> float:
     if kind == "reciprocal" or math.isclose(float(f"{value:.{_SHORT}g}"), value, rel_tol=1e-13):
         return value
     if kind == "factor":
-        return float(f"{value:.{3 + precision.guard}g}")
+        digits = 5 if 0.995 < value < 1 else 3  # or a discount would look like none
+        return float(f"{value:.{digits + precision.guard}g}")
     return round(value, precision.decimals + precision.guard)
 
 
@@ -78,8 +79,8 @@ def _written(value: float) -> str:
     """With every digit that rounding left it."""
     if _TINY <= abs(value) < 1e-4:  # easier to add up than 8e−5
         return fixed(value, 12).rstrip("0")
-    digits = f"{abs(value):.11e}".partition("e")[0].rstrip("0")
-    return general(value, max(_SHORT, len(digits) - 1))
+    digits = repr(abs(value)).partition("e")[0].replace(".", "").strip("0")
+    return general(value, min(12, max(_SHORT, len(digits)) if abs(value) >= 1 else len(digits) or 1))
 
 
 class Group(NamedTuple):

@@ -61,7 +61,8 @@ class Explanation:
         target = self.target
         if target is None or target.form == Form.NONE:
             return []
-        estimates = target.of(Role.VALUE, Role.BEST, Role.EXPECTED, Role.RETURN, Role.LEFTOVER)
+        shares = [Role.EXPECTED] if target.depth == 1 else []  # a tree's would cover the grid
+        estimates = target.of(Role.VALUE, Role.BEST, Role.RETURN, Role.LEFTOVER, *shares)
         estimates = estimates[estimates.array["weight"] != 0][:_MOST_MARKS]
         rewards = target.rewards[: 0 if target.form == Form.MODEL else _MOST_MARKS]
         if target.depth > 1:  # outlining every cell of a path would hide the few that pay something special

@@ -56,7 +56,8 @@ def _one_step(target: Target) -> Group:
 
 
 def chance(term: Term) -> Number:
-    return factor("π", term.probability, "The policy's probability of this action", "exploration")
+    place = None if term.state is None else (term.state, term.action)
+    return Number("π", term.probability, "The policy's chance of this action", "exploration", place, "factor")
 
 
 def _weighted(symbol: str, term: Term, number: Number) -> Expression:

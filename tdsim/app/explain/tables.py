@@ -47,7 +47,7 @@ def _column(value: float, decimals: int, signed: bool = False) -> str:
     """In line with the others, unless that would hide it or make it too long."""
     decimals = max(0, min(decimals, 4 if abs(value) < 10 else 2 if abs(value) < 1000 else 0))
     if 0 < abs(value) < 0.5 * 10.0**-decimals or abs(value) >= 1e6:
-        return general(value, 1 if abs(value) < 1 else 2, signed=signed)
+        return general(value, 2 if 1 < abs(value) < 1e10 else 1, signed=signed)
     return fixed(value, decimals, signed=signed)
 
 

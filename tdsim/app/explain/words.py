@@ -150,6 +150,8 @@ def notes(target: Target) -> Iterator[str]:
         yield "S′ is terminal, so it is worth 0."
     if step.truncated and update.source == Source.REAL and target.terms[-1].state == step.next_state:
         yield "A step limit is not an ending, so the last state's value still counts."
+    if settings.features != "table":
+        yield "A value is the sum of w × x over its features. One weight is worked above."
     if update.table is not None:
         yield f"{target.table()} picks A* and {target.table(other=True)} values it; the grid shows the mean."
     if settings.target_epsilon != "same" and agent.accepts("target_epsilon"):
@@ -158,3 +160,5 @@ def notes(target: Target) -> Iterator[str]:
         yield "A′ is not greedy, so the traces are then cut."
     if update.correction and not update.delta:
         yield "The correction c acts even so."
+    if step.waiting:
+        yield "The latest move is waiting for its A′."

@@ -31,7 +31,7 @@ class Inspector:
         self.explanation: Explanation | None = None
         self._playback = playback
         self._hovered: Piece | None = None
-        self._folded: set[str] = set()
+        self.folded: set[str] = set()
         self._table = ""  # the title of the one that the user picked
         self._heights: dict[tuple[str, int], float] = {}  # cards do not shrink in play or under the mouse
         self._followed: Case | None = None
@@ -63,7 +63,7 @@ class Inspector:
             return
         explanation, scribe = self.explanation, Scribe(ui, rect.collidepoint(ui.pointer.at), self._hovered)
         rule = None if explanation.target else schematic(explanation.case.agent)
-        size = min(18, max(13, round(rect.width / ui.scale / 21.5)))
+        size = 8 + round(rect.width / ui.scale / 50)  # the type grows with the column
         if not (self._playback.playing or scribe.near):
             self._heights.clear()
         with scrolling(ui, rect, self) as area:
@@ -75,7 +75,7 @@ class Inspector:
 
     def _card(self, ui: Canvas, column: Rect, title: str, height: float) -> Rect | None:
         """Cut a card off the column, and return the room inside it, unless it is folded or out of sight."""
-        key, folded = (title, column.width), title in self._folded
+        key, folded = (title, column.width), title in self.folded
         height = self._heights[key] = max(height, self._heights.get(key, 0))
         rect = ui.top(column, _FOLDED if folded else height + _FRAME, GAP)
         inside = card(ui, rect)
@@ -85,7 +85,7 @@ class Inspector:
         return None if folded or not rect.colliderect(ui.surface.get_clip()) else inside
 
     def _fold(self, title: str) -> None:
-        self._folded ^= {title}
+        self.folded ^= {title}
 
     def _paint_update(
         self, scribe: Scribe, column: Rect, explanation: Explanation, rule: Explanation | None, size: float

@@ -77,7 +77,7 @@ def paint_diagram(scribe: Scribe, rect: Rect, nodes: Sequence[Node], size: float
     links = [width + spare for width in widths[1:-1]]
     xs = list(accumulate(links, initial=rect.centerx - (sum(links) + widths[-1] - widths[0]) / 2))
     points: dict[int, Point] = {
-        id(node): (round(xs[node.column]), round(zero + node.row * pitch)) for node in nodes
+        id(node): (round(xs[node.column]), int(zero + node.row * pitch)) for node in nodes
     }
     slant = ui.px(_SLANT) + min(0, spare)
     _paint_shapes(scribe, nodes, points, slant, 1)

@@ -171,6 +171,7 @@ def test_waiting_for_the_next_action_and_then_the_late_update():
     late = explained(sim)
     assert plain(late.move) == "(0,0) →   reward 0   (0,1) ↑"
     assert plain(late.tags) == "the move before"
+    assert late.notes == ["The latest move is waiting for its A′."]
 
 
 @pytest.mark.parametrize(
@@ -254,3 +255,13 @@ def test_diagrams_without_values_have_the_books_shapes(agent, shape):
 def test_the_rule_does_not_depend_on_the_agents_name():
     rule = schematic(replace(AGENTS["n-step-td"], name="new", title="New", family="New"))
     assert str(rule.equations[0]) == "G = R₁ + γ R₂ + γ² R₃ + ⋯ + γⁿ V(Sₙ)"
+
+
+def test_a_discount_near_1_and_a_value_near_0_stay_readable():
+    sim = run(["S..G"], "mc-prediction", gamma=0.9999, init=2e-323)
+    for _ in range(3):
+        sim.drive("right")
+    assert "0.9999 × 0 + 0.9998 × 1" in str(explained(sim, 0))
+    sim = run(["S..G"], "td0", gamma=0, init=2e-323)
+    sim.drive("right")
+    assert str(explained(sim).equations[0]).endswith(" = −2e−323")
