@@ -287,7 +287,17 @@ class Playback:
         for sim in self.sims:
             sim.seek(max(sim.history.earliest, min(step, sim.frontier)))
             if sim.steps < step and not sim.divergence:
-                sim.run(step - sim.steps, seconds=math.inf)
+                with self._held_to(sim):
+                    sim.run(step - sim.steps, seconds=math.inf)
+
+    @contextmanager
+    def _held_to(self, sim: Simulation) -> Iterator[None]:
+        """If a user's agent fails, the others come to the step where it stopped."""
+        try:
+            yield
+        except AgentError:
+            self._go(sim.steps)
+            raise
 
     def _slice(self) -> None:
         deadline = max(self._frame_began + FRAME - 0.001, time.perf_counter() + 0.004)
@@ -319,12 +329,13 @@ class Playback:
         if len(self.sims) > 1:
             wanted = min(wanted, int(self._stride))
         diverged, first = sum(bool(sim.divergence) for sim in self.sims), leader.steps
-        stop = leader.run(
-            None if wanted == math.inf else int(wanted),
-            None if goal is None or goal.episode is None else max(0, goal.episode - leader.episodes),
-            seconds=deadline - began,
-            until=goal.until if goal else None,
-        )
+        with self._held_to(leader):
+            stop = leader.run(
+                None if wanted == math.inf else int(wanted),
+                None if goal is None or goal.episode is None else max(0, goal.episode - leader.episodes),
+                seconds=deadline - began,
+                until=goal.until if goal else None,
+            )
         self._go(leader.steps)
         pace = (leader.steps - first) / (time.perf_counter() - began)
         self._stride = max(1, min(4 * self._stride, pace * (deadline - began)))

@@ -121,7 +121,9 @@ def _paint_line(ui: Canvas, axes: _Axes, line: Line, dotted: bool) -> None:
     if len(points) < 2:
         return
     if line.band:
-        low, high = (np.column_stack([xs, axes.ys(np.nan_to_num(edge[kept]))]) for edge in line.band)
+        y = line.y[kept]
+        shown = (axes.y_range[0] <= y) & (y <= axes.y_range[1])  # a runaway point's band would cover the plot
+        low, high = (np.column_stack([xs, axes.ys(np.where(shown, edge[kept], y))]) for edge in line.band)
         shade = pygame.Surface(axes.plot.size, pygame.SRCALPHA)
         pygame.draw.polygon(
             shade, (*line.colour, 50), (np.vstack([low, high[::-1]]) - axes.plot.topleft).tolist()
@@ -143,11 +145,7 @@ def _read_off(ui: Canvas, axes: _Axes, chart: Chart) -> None:
             nearest = int(np.abs(line.x - x).argmin())
             at = line.x[nearest]
             title = f"{chart.x_name} {dict(chart.x_marks).get(at, f'{at:,.0f}')}"
-            spread = [f"± {numbers.general(line.band[1][nearest] - line.y[nearest], 2)}"] if line.band else []
-            rows.append(
-                (line.colour, line.label or "value", numbers.general(float(line.y[nearest]), 5), *spread)
-            )
-    rows += [
-        (guide.colour, "exact", numbers.general(guide.y, 5)) for guide in chart.guides if not guide.label
-    ]
+            y = float(line.y[nearest])
+            spread = f" ± {numbers.general(line.band[1][nearest] - y, 2)}" if line.band else ""
+            rows.append((line.colour, line.label or "value", numbers.general(y, 5) + spread))
     ui.floating = lambda: paint_table(ui, title, rows)

@@ -35,11 +35,13 @@ class Desk(ABC):
         self.transport = Transport(shell, study.playback)
         self.grid = GridView()
         self.inspector = Inspector(study.playback)
+        self.favours_chart = False  # whether the chart takes room that the grids could use
         self._charts = ChartPanel(study)
         self._report: tuple[str, list[Row]] | None = None
         self._suited: set[str] = set()
         self._curves = study.all_curves
         self._was_solving = False
+        self._whose = ""  # said before a message about the run in focus, where there are several
         self._crowded_out: set[str] = set()
         self._opened_last = "right"  # it stays when there is room for only one of the side panels
 
@@ -72,8 +74,10 @@ class Desk(ABC):
         left = ui.left(middle, *((_HANDLE, 4) if "left" in hidden else (_LEFT, GAP)))
         right = ui.right(middle, *((_HANDLE, 4) if "right" in hidden else (right_width, GAP)))
         height = middle.height / ui.scale
-        spare = min(height - self._height_needed(middle.width / ui.scale), 0.42 * height)
-        chart_height = max(spare, min(200, max(136, height / 4.2)))
+        least = min(200, max(136, height / 4.2))
+        needed = 0 if self.favours_chart else self._height_needed(middle.width / ui.scale, height - least)
+        spare = min(height - needed, 0.42 * height)
+        chart_height = max(spare, least)
         chart = ui.bottom(middle, *((_HANDLE, 4) if "chart" in hidden else (chart_height, GAP)))
         self._place(ui, ui.inset(middle, 12, 8).move(0, ui.px(4)))
         with self.study.playback.reading() as free:
@@ -115,8 +119,8 @@ class Desk(ABC):
     def _fold_all(self) -> None:
         self.folded ^= PANELS - self.folded or PANELS
 
-    def _height_needed(self, width: float) -> float:
-        """The most height that the grids can use at this width. The chart gets what is over."""
+    def _height_needed(self, width: float, height: float) -> float:
+        """How much of this height the grids can use at this width. The chart gets what is over."""
         return math.inf
 
     @abstractmethod
@@ -174,12 +178,12 @@ class Desk(ABC):
         if self._report:
             ui.floating = partial(paint_table, ui, *self._report, "Click to watch · scroll to zoom")
         if not self.grid.camera.fitted:
-            corner = Rect(inside.right - ui.px(50), inside.y + ui.px(6), ui.px(44), ui.px(24))
+            corner = Rect(inside.right - ui.px(50), inside.bottom - ui.px(24), ui.px(44), ui.px(24))
             button(ui, corner, "Fit", "fit", size=12)
         if fault := study.playback.fault:
             paint_fault(ui, inside, study, fault)
         elif divergence := study.playback.moment.divergence:
-            paint_banner(ui, inside, f"{divergence} Then reset, or go back.", theme.error)
+            paint_banner(ui, inside, f"{self._whose}{divergence} Then reset, or go back.", theme.error)
         elif study.view.needs_truth and study.curves.solving:
             paint_banner(ui, inside, "Solving for the exact values…", theme.accent)
 

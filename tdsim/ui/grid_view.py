@@ -1,7 +1,7 @@
 """The grid as a part of the screen: a camera, colour scales and a legend."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pygame
 
@@ -34,7 +34,12 @@ class GridView:
 
     def look(self, subject: Subject, view: View, theme: Theme, highlights: Iterable[Highlight] = ()) -> Scene:
         """Describe what is in view."""
-        return look_together([self], [subject], view, theme, [highlights])[0]
+        return build_scenes([self.shot(subject, highlights)], view, theme, self.scales, self.most_cells)[0]
+
+    def shot(self, subject: Subject, highlights: Iterable[Highlight] = ()) -> Shot:
+        """What `build_scenes` needs to describe this grid together with others."""
+        self._moves = subject.level.moves
+        return Shot(subject, self.camera, highlights)
 
     def draw(self, surface: pygame.Surface, scene: Scene) -> None:
         """Paint a scene and its legend, on the colour of a panel."""
@@ -70,18 +75,3 @@ class GridView:
             return None
         action = wedge_at(self._moves, (column % 1 - 0.5, row % 1 - 0.5))
         return math.floor(row) * columns + math.floor(column), int(action)
-
-
-def look_together(
-    grids: Sequence[GridView],
-    subjects: Sequence[Subject],
-    view: View,
-    theme: Theme,
-    highlights: Sequence[Iterable[Highlight]] = (),
-) -> list[Scene]:
-    """Describe several grids on one colour scale, which the first of them keeps."""
-    shots = []
-    for grid, subject, marked in zip(grids, subjects, highlights or [()] * len(grids), strict=True):
-        grid._moves = subject.level.moves
-        shots.append(Shot(subject, grid.camera, marked))
-    return build_scenes(shots, view, theme, grids[0].scales, grids[0].most_cells)

@@ -51,7 +51,7 @@ BINDINGS = {
     **{f"focus-{n}": Binding("Compare", f"Inspect agent {n}", (str(n),)) for n in range(1, 5)},
     "share": Binding("Compare", "Same experience", ("E",)),
     "difference": Binding("Compare", "Difference map", ("X",)),
-    "average": Binding("Compare", "Average over runs", ("M",)),
+    "average": Binding("Compare", "Average over runs", ("V",)),
     "sweep-page": Binding("Compare", "Side by side, or sweep", ("S",)),
     "run-sweep": Binding("Compare", "Run or cancel the sweep", ("Space",)),
     "tool-brush": Binding("Draw", "Brush", ("B",)),

@@ -54,7 +54,7 @@ class WatchView(Desk):
     def _choose(self, value: str) -> None:
         self.map.toggle() if value == _MAP.value else self._choose_agent(value)
 
-    def _height_needed(self, width: float) -> float:
+    def _height_needed(self, width: float, height: float) -> float:
         camera = self.grid.camera
         rows, columns = camera.shape
         return width * (rows + camera.above + camera.below) / columns + 90

@@ -1,11 +1,13 @@
 import csv
 
+import numpy as np
 import pygame
 import pytest
 from PIL import Image
 
 import tdsim
 from tdsim.app.compare.examples import EXAMPLES
+from tdsim.app.compare.line_up import Entrant, LineUp
 from tdsim.app.goal import Goal
 from tdsim.app.palette import DARK
 from tdsim.ui import text
@@ -183,3 +185,50 @@ def test_cancelling_a_sweep_keeps_the_finished_runs(user, plan):
     user.wait(lambda: not plan.running)
     assert plan.status().startswith("Stopped after") and not plan.sweep.finished
     assert sum(result.runs for result in plan.sweep.results) == plan.sweep.done > 0
+
+
+FAULTY = """
+import numpy as np
+
+class Mine:
+    def __init__(self, states, actions, settings, rng):
+        self.q, self.moves = np.zeros((states, actions)), 0
+
+    def act(self, state):
+        return 0
+
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        self.moves += 1
+        self.q[state, action] = 1 / (self.moves - 10)
+"""
+
+
+def test_a_fault_of_a_users_agent_stops_all_on_one_step_until_the_file_is_mended(user, tab, tmp_path):
+    (path := tmp_path / "mine.py").write_text(FAULTY)
+    user.drop(path)
+    tab.comparison.focus_on(0)
+    tab.comparison.playback.run_until(Goal(step=40))
+    user.wait(lambda: tab.comparison.playback.fault)
+    rest(user, tab)
+    assert "self.moves - 10" in str(tab.comparison.playback.fault) and steps(tab) == [9, 9, 9]
+    path.write_text(FAULTY.replace("- 10", "+ 100"))
+    user.wait(lambda: steps(tab) == [40, 40, 40])
+    assert tab.view.headings[2].name == "Mine" and tab.comparison.sims[2].q[36, 0] == 1 / 101
+
+
+def test_a_run_that_diverges_says_so_and_leaves_the_others_their_colours(user, tab):
+    tab.comparison.load(LineUp("cliff", [Entrant("q-learning"), Entrant(Explosive)]))
+    user.wait(lambda: tab.view.headings[1].diverged)
+    assert tab.view.headings[1].status == "diverged at step 3" and not tab.comparison.playback.playing
+    assert tab.view._scenes[0].legends[0].ticks[-1][1] in ("+1", "+100")
+
+
+class Explosive:
+    def __init__(self, states, actions, settings, rng):
+        self.q = np.ones((states, actions))
+
+    def act(self, state):
+        return 0
+
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        self.q[state] = float(self.q.max()) * 1e140

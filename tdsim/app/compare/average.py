@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdsim.agents.agent import Agent
+from tdsim.app.compare.daemons import Daemons
+from tdsim.app.compare.line_up import Learner
 from tdsim.app.jobs import Job
-from tdsim.core.arrays import Integers
 from tdsim.core.errors import TdsimError
-from tdsim.core.settings import Settings
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import rms_error
+from tdsim.lab import panels, views
 from tdsim.lab.grid import Combination
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.tally import Result
@@ -21,9 +21,8 @@ from tdsim.world.level import Level
 
 _GRACE = 0.08  # seconds that outdated work may go on, so that a slider in motion still gets answers
 _PATIENCE = 0.3  # seconds before the runs done so far are shown
+_MOST_POINTS = 1000  # of a curve; a longer one is averaged in stretches
 _FOLLOWED_MARKS = 40
-
-Learner = tuple[Agent, Settings]
 
 
 class Question(NamedTuple):
@@ -43,8 +42,9 @@ class Question(NamedTuple):
 
 class Answer(NamedTuple):
     question: Question
-    marks: Integers
-    result: Result
+    line: panels.Line
+    runs: int
+    diverged: int
     outdated: bool = False  # the question has changed since
 
 
@@ -87,10 +87,10 @@ class Average:
             self._asked = None
 
     def _work(self, question: Question, job: Job) -> None:
-        def offer(marks: Integers, result: Result) -> None:
+        def offer(result: Result, line: Callable[[], panels.Line]) -> None:
             overdue = job.cancelled or time.perf_counter() > self._began + _PATIENCE
             if result.runs == question.runs or (result.runs > 1 and overdue):
-                self._answer = Answer(question, marks, result)
+                self._answer = Answer(question, line(), result.runs, result.diverged)
             job.report(result.runs / question.runs)
 
         try:
@@ -100,13 +100,16 @@ class Average:
             raise
 
 
-Offer = Callable[[Integers, Result], None]
+Offer = Callable[[Result, Callable[[], panels.Line]], None]
 
 
 def _sweep(question: Question, offer: Offer) -> None:
     level, metric, unit, length, runs, learner, _ = question
     sweep = Sweep(level, [Combination(*learner)], runs=runs, metric=metric, **{unit: length})
-    sweep.run(lambda _: offer(sweep.marks, sweep.results[0]))
+    sweep.run(
+        lambda _: offer(sweep.results[0], lambda: views.curves(sweep, _MOST_POINTS).lines[0]),
+        executor=Daemons(),
+    )
 
 
 def _follow(question: Question, offer: Offer) -> None:
@@ -115,10 +118,15 @@ def _follow(question: Question, offer: Offer) -> None:
     marks = np.unique(np.linspace(1, question.length, _FOLLOWED_MARKS).round().astype(np.int64))
     result = Result(Combination(*question.learner))
 
+    def line() -> panels.Line:
+        return panels.Line(
+            "", marks[: len(result.curve)], result.curve, result.curve_stderr, (), result.confidence
+        )
+
     def errors(sim: Simulation) -> Iterator[float]:
         for mark in marks.tolist():
             while not sim.divergence and (left := mark - getattr(sim, question.unit)):
-                offer(marks, result)
+                offer(result, line)
                 sim.run(seconds=0.05, **{question.unit: left})
             error = None if sim.divergence else rms_error(sim, sim.truth())
             yield np.nan if error is None else error
@@ -127,7 +135,7 @@ def _follow(question: Question, offer: Offer) -> None:
         leader = _run(question.level, question.leader, run)
         curve = list(errors(_run(question.level, question.learner, run, leader)))
         result = result.adding(np.array([[*curve, np.mean(curve)]]))
-    offer(marks, result)
+    offer(result, line)
 
 
 def _run(level: Level, learner: Learner, run: int, leader: Simulation | None = None) -> Simulation:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from tdsim.app.chart import Chart, Line
 from tdsim.app.compare.average import Answer
@@ -20,11 +19,10 @@ MOST_LINES = 24
 _MOST_BANDS = 8
 
 
-def _band(mean: Array, stderr: Array, runs: int) -> tuple[Array, Array]:
-    """A 95% confidence interval, by Student's t."""
+def _band(line: panels.Line) -> tuple[Array, Array]:
     with np.errstate(over="ignore"):
-        half = np.nan_to_num(stderr * stdtrit(max(1, runs - 1), 0.975))
-        return mean - half, mean + half
+        half = 0 if line.stderr is None else np.nan_to_num(line.confidence * line.stderr)
+        return line.y - half, line.y + half
 
 
 def joined(charts: Sequence[Chart], names: Sequence[str], caption: str) -> Chart:
@@ -52,14 +50,12 @@ def averaged(
     for answer, name, colour in zip(answers, names, colours, strict=False):
         if not answer:
             continue
-        question, marks, result, _ = answer
-        lost = f" ({result.diverged:,} of {result.runs:,} diverged)" * bool(result.diverged)
-        mean, kept = result.curve, result.runs - result.diverged
-        lines.append(
-            Line(marks[: len(mean)], mean, colour, name + lost, band=_band(mean, result.curve_stderr, kept))
-        )
-        diverged += result.diverged
-    done = min(answer.result.runs if answer and not answer.outdated else 0 for answer in answers)
+        question, line = answer.question, answer.line
+        lost = f" ({answer.diverged:,} of {answer.runs:,} diverged)" * bool(answer.diverged)
+        if answer.diverged < answer.runs:
+            lines.append(Line(line.x, line.y, colour, name + lost, band=_band(line)))
+        diverged += answer.diverged
+    done = min(answer.runs if answer and not answer.outdated else 0 for answer in answers)
     caption = f"mean of {runs:,} runs, 95% bands" if runs > 1 else "one run each"
     if done < runs:
         caption = f"averaging: {done:,} of {runs:,} runs" if working else "some runs failed"
@@ -73,29 +69,35 @@ def averaged(
     )
 
 
-def sweep_chart(panel: panels.Chart, theme: Theme, by_setting: bool, runs: int) -> Chart:
-    """The first MOST_LINES lines of a sweep's plot, with bands for means of at least so many `runs`."""
+def without_runaways(chart: Chart) -> Chart:
+    """Errors that explode run off the top, so that the others can still be read."""
+    peaks = [float(line.y.max()) for line in chart.lines if len(line.y) and line.y.max() > 0]
+    sound = [peak for peak in peaks if peak / 1000 <= min(peaks)]
+    return chart if sound == peaks else replace(chart, y_range=(0, 1.5 * max(sound)))
+
+
+def sweep_chart(panel: panels.Chart, theme: Theme, by_setting: bool) -> Chart:
+    """The first MOST_LINES lines of a sweep's plot."""
 
     def placed(x: Array) -> Array:
         return np.log(x) if panel.log_x else x
 
     drawn, lines = panel.lines[:MOST_LINES], []
     for line, colour in zip(drawn, _colours(theme, len(drawn)), strict=True):
-        band = (
-            _band(line.y, line.stderr, runs)
-            if line.stderr is not None and len(drawn) <= _MOST_BANDS
-            else None
-        )
+        band = _band(line) if len(drawn) <= _MOST_BANDS else None
         crossed = placed(line.x[np.flatnonzero(line.diverged)])
         lines.append(Line(placed(line.x), line.y, colour, line.label, band=band, crossed=crossed))
+    y_range = panel.y_range
+    if y_range and not any((line.y < 0).any() for line in drawn):
+        y_range = max(0, y_range[0]), y_range[1]
     xs = np.unique(np.concatenate([line.x for line in drawn]))
     names = panel.x_words or [shown(x) for x in xs.tolist()]
     return Chart(
         lines,
-        x_name=panel.x_label if by_setting else panel.x_label.lower(),
+        x_name=panel.x_label if by_setting else panel.x_label.split()[0].lower(),
         x_range=(0, xs[-1]),
         x_marks=list(zip(placed(xs).tolist(), names, strict=True)) if by_setting else (),
-        y_range=panel.y_range,
+        y_range=y_range,
         trimmed=panel.log_y and not by_setting,
     )
 
@@ -117,7 +119,10 @@ def write_chart(chart: Chart, title: str, y_name: str, path: Path) -> None:
         return
     from tdsim.lab.plots import draw_page
 
-    lines = [panels.Line(line.label, line.x, line.y, _stderr(line)) for line in chart.lines]
+    lines = [
+        panels.Line(line.label, line.x, line.y, line.band[1] - line.y if line.band else None, confidence=1)
+        for line in chart.lines
+    ]
     heights, guides = (
         chart.y_ticks(6),
         {guide.label: guide.y for guide in chart.guides if np.isfinite(guide.y)},
@@ -126,11 +131,6 @@ def write_chart(chart: Chart, title: str, y_name: str, path: Path) -> None:
     limits = heights[0] - spare, heights[-1] + spare
     panel = panels.Chart("", chart.x_name.capitalize(), y_name, lines, limits, across=guides)
     draw_page(panels.Page(title, chart.caption.removesuffix(", 95% bands"), [panel]), path)
-
-
-def _stderr(line: Line) -> Array | None:
-    """What a plot, which draws 1.96 standard errors each way, needs to draw the same band."""
-    return (line.band[1] - line.y) / 1.96 if line.band else None
 
 
 def _rows(chart: Chart) -> Iterator[dict[str, Any]]:

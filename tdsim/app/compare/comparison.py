@@ -8,8 +8,17 @@ from typing import Any
 from tdsim.agents.agent import Agent
 from tdsim.app.chart import Chart
 from tdsim.app.compare.average import Average, Question
-from tdsim.app.compare.charts import averaged, joined
-from tdsim.app.compare.line_up import MOST, Entrant, LineUp, distinctive, names_of, needs_leader, start
+from tdsim.app.compare.charts import averaged, joined, without_runaways
+from tdsim.app.compare.line_up import (
+    MOST,
+    Entrant,
+    LineUp,
+    distinctive,
+    learner_of,
+    names_of,
+    needs_leader,
+    start,
+)
 from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
@@ -25,6 +34,7 @@ from tdsim.world.level import Level
 
 METRIC_OF = {"return": "return", "steps": "steps", "total": "reward", "error": "rms"}  # by kind of chart
 MOST_RUNS = 1_000_000
+_MOST_AVERAGED = 2500  # cells: on a larger level an average takes long, so the user must ask for it again
 
 
 def whole_number(name: str, text: object, most: int) -> int:
@@ -98,7 +108,11 @@ class Comparison(Study):
     def open_level(self, make: Callable[[], Level]) -> None:
         """The same agents on another level, with its settings where theirs were alike and unchanged."""
 
-        self.playback.do(lambda: self._restart(self.portable_entrants(), make()))
+        def move() -> None:
+            self._restart(self.portable_entrants(), make())
+            self.averaging &= self.sim.level.cells.size <= _MOST_AVERAGED
+
+        self.playback.do(move)
 
     def share(self, shared: bool) -> None:
         def switch() -> None:
@@ -222,7 +236,8 @@ class Comparison(Study):
         self.lengths[self.unit] = whole_number(f"The number of {self.unit}", text, most)
 
     def charted(self, kind: str, theme: Theme) -> Chart:
-        self.last_chart = kind, self._chart(kind, theme)
+        chart = self._chart(kind, theme)
+        self.last_chart = kind, without_runaways(chart) if kind == "error" else chart
         return self.last_chart[1]
 
     def _chart(self, kind: str, theme: Theme) -> Chart:
@@ -243,10 +258,9 @@ class Comparison(Study):
 
     def _question(self, index: int, kind: str) -> Question:
         sim, unit = self.sims[index], self.unit
-        leader = (sim.leader.agent, sim.leader.settings) if sim.leader and needs_leader(sim) else None
-        learner = sim.agent, sim.settings
+        leader = learner_of(sim.leader) if sim.leader and needs_leader(sim) else None
         return Question(
-            sim.level.at(0), METRIC_OF[kind], unit, self.lengths[unit], self.runs, learner, leader
+            sim.level.at(0), METRIC_OF[kind], unit, self.lengths[unit], self.runs, learner_of(sim), leader
         )
 
     def poll(self) -> bool:

@@ -56,10 +56,11 @@ EXAMPLES = (
             "random-walk-19",
             [
                 Entrant(name, _LAMBDA)
-                for name in ("online-lambda-return", "true-online-td-lambda", "td-lambda")
+                for name in ("true-online-td-lambda", "online-lambda-return", "td-lambda")
             ],
             shared=True,
             difference=True,
+            speed=100,
         ),
     ),
     Example(
@@ -90,7 +91,7 @@ EXAMPLES = (
     ),
     Example(
         "Maximization bias",
-        "Noisy rewards lure Q-learning the wrong way for longer than Double Q-learning.",
+        "The casino takes a step more and loses on average. It lures Q-learning for longer.",
         LineUp(
             "maximization-bias",
             [Entrant("q-learning"), Entrant("double-q")],

@@ -3,9 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
+from tdsim.agents.agent import Agent
 from tdsim.core.errors import SettingError
+from tdsim.core.settings import Settings
 from tdsim.engine.setup import AgentLike
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import limit_of
@@ -14,6 +17,8 @@ from tdsim.world.level import Level
 from tdsim.world.loading import load_level
 
 FEWEST, MOST = 2, 4  # agents
+
+Learner = tuple[Agent, Settings]
 
 
 @dataclass(frozen=True)
@@ -51,16 +56,25 @@ def start(
     ]
 
 
-def distinctive(sim: Simulation, sims: Sequence[Simulation]) -> dict[str, Any]:
+def learner_of(sim: Simulation) -> Learner:
+    return sim.agent, sim.settings
+
+
+def distinctive(sim: Simulation, sims: Sequence[Simulation]) -> Mapping[str, Any]:
     """The settings of a run that another of `sims` uses too, with a different value."""
-    mine = sim.settings
+    return _distinctive(*map(learner_of, (sim, *sims)))
+
+
+@lru_cache(maxsize=16)  # it is asked each frame
+def _distinctive(learner: Learner, *others: Learner) -> Mapping[str, Any]:
+    agent, mine = learner
     differing = {
         name
-        for other in sims
-        for name in other.agent.shown(other.settings)
-        if getattr(other.settings, name) != getattr(mine, name)
+        for other, theirs in others
+        for name in other.shown(theirs)
+        if getattr(theirs, name) != getattr(mine, name)
     }
-    return {name: getattr(mine, name) for name in sim.agent.shown(mine) if name in differing}
+    return {name: getattr(mine, name) for name in agent.shown(mine) if name in differing}
 
 
 def names_of(sims: Sequence[Simulation], labels: Sequence[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tdsim.agents.agent import Agent
 from tdsim.app.agent_files import file_of, full_name
 from tdsim.app.compare.comparison import METRIC_OF, MOST_RUNS, Comparison, whole_number
+from tdsim.app.compare.daemons import Daemons
 from tdsim.app.jobs import Job, Latest
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
@@ -34,11 +35,11 @@ class Findings(NamedTuple):
     """What a sweep had found at one moment."""
 
     sweep: Sweep
+    kind: str
     panels: Sequence[panels.Chart | panels.Heatmap]
     refusal: str  # why there are no panels
     ranked: Sequence[Result]  # the best first
     diverged: int
-    fewest: int  # runs in any one mean
 
 
 class SweepPlan:
@@ -127,13 +128,13 @@ class SweepPlan:
         )
         self.cancel()
         self.sweep, self._first_done = sweep, None
-        self._job = Job(lambda _: sweep.run(), lambda _: None)
+        self._job = Job(lambda job: sweep.run(job.report, executor=Daemons()), lambda _: None)
         self._job.begin()
 
     def cancel(self) -> None:
         """Stop soon, keeping the runs that have finished."""
-        if self.sweep:
-            self.sweep.cancel()
+        if self._job:
+            self._job.cancel()
 
     def poll(self) -> bool:
         """Call each frame. Returns whether there may be news, and raises any error of the work."""
@@ -186,8 +187,7 @@ class SweepPlan:
         sign, begun = -1 if sweep.metric.more_is_better else 1, [each for each in sweep.results if each.runs]
         ranked = sorted(begun, key=lambda each: (each.diverged / each.runs, sign * each.mean))
         diverged = sum(each.diverged for each in begun)
-        fewest = min((kept for each in begun if (kept := each.runs - each.diverged) > 1), default=2)
-        self._findings = Findings(sweep, found, refusal, ranked[:_MOST_RANKED], diverged, fewest)
+        self._findings = Findings(sweep, kind, found, refusal, ranked[:_MOST_RANKED], diverged)
 
 
 def _duration(seconds: float) -> str:

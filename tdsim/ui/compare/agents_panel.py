@@ -1,5 +1,6 @@
 """The list of agents compared, and the switches for how they are compared."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -85,4 +86,6 @@ def _paint_agent(ui: Canvas, row: Rect, shell: Shell, comparison: Comparison, in
     ui.dot(ui.left(inside, 10, 6).center, 4.5, theme.series[index])
     if focused:
         ui.text("▾", ui.right(inside, 12, 2), theme.muted, 15, "midright")
+    if ui.px(ui.width(name)) > inside.width:  # the values tell agents apart, so the settings' names go first
+        name = re.sub(r", [^,]+ = ", ", ", name)
     ui.text(name, inside, None if focused else theme.muted)

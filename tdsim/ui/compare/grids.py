@@ -13,7 +13,7 @@ from tdsim.ui.canvas import SMALL, Canvas
 from tdsim.ui.sprites import sprite
 
 HEADING = 24
-_BETWEEN = 14, 6  # across, and down
+_ACROSS, _DOWN = 14, 6  # between grids
 
 
 class Heading(NamedTuple):
@@ -21,28 +21,39 @@ class Heading(NamedTuple):
     name: str
     status: str = ""
     vital: bool = False  # where room is short, the name gives way to the status
-    alarming: bool = False
+    diverged: bool = False
+
+    def width(self, ui: Canvas) -> float:
+        """The units that it needs."""
+        return 32 + ui.width(self.name, bold=True) + ui.width(self.status, SMALL)
 
 
-def arrange(ui: Canvas, area: Rect, count: int, cells: tuple[float, float]) -> list[Rect]:
-    """Places for grids of so many (rows, columns), each with a heading, that give the largest cells."""
-    gap_x, gap_y, heading = *map(ui.px, _BETWEEN), ui.px(HEADING)
+class Layout(NamedTuple):
+    """So many grids of so many cells, each under a heading, arranged to make the cells largest."""
 
-    def size(columns: int) -> tuple[int, int]:
-        return (area.width + gap_x) // columns - gap_x, (area.height + gap_y) // math.ceil(
-            count / columns
-        ) - gap_y
+    grids: int
+    rows: float
+    columns: float
 
-    def cell(columns: int) -> float:
-        width, height = size(columns)
-        return min(width / cells[1], (height - heading) / cells[0])
+    def best(self, width: float, height: float) -> tuple[int, int, float]:
+        """For this room in units: the grids across, the grids down, and the side of a cell."""
 
-    columns = max(range(1, count + 1), key=cell)
-    width, height = size(columns)
-    return [
-        Rect(area.x + k % columns * (width + gap_x), area.y + k // columns * (height + gap_y), width, height)
-        for k in range(count)
-    ]
+        def fit(across: int) -> tuple[int, int, float]:
+            down = math.ceil(self.grids / across)
+            wide, tall = (width + _ACROSS) / across - _ACROSS, (height + _DOWN) / down - _DOWN - HEADING
+            return across, down, min(wide / self.columns, tall / self.rows)
+
+        return max(map(fit, range(1, self.grids + 1)), key=lambda option: option[2])
+
+    def height_needed(self, width: float, height: float) -> float:
+        _, down, cell = self.best(width, height)
+        return down * (cell * self.rows + HEADING + _DOWN)
+
+    def places(self, ui: Canvas, area: Rect) -> list[Rect]:
+        across, down, _ = self.best(area.width / ui.scale, area.height / ui.scale)
+        return [place for row in ui.rows(area, down, _DOWN) for place in ui.columns(row, across, _ACROSS)][
+            : self.grids
+        ]
 
 
 def paint_heading(ui: Canvas, row: Rect, heading: Heading, colour: Colour, focused: bool) -> None:
@@ -53,7 +64,7 @@ def paint_heading(ui: Canvas, row: Rect, heading: Heading, colour: Colour, focus
         ui.text(
             heading.status,
             ui.right(row, status, 12),
-            ui.theme.error if heading.alarming else ui.theme.muted,
+            ui.theme.error if heading.diverged else ui.theme.muted,
             SMALL,
         )
     ui.text(heading.name, row, colour, bold=focused)

@@ -23,7 +23,7 @@ _AXIS = 10  # font size
 def paint_heatmaps(ui: Canvas, rect: Rect, maps: Sequence[Heatmap]) -> None:
     """They share one scale, which is drawn beside them."""
     area, across = rect.copy(), math.ceil(math.sqrt(len(maps)))
-    _paint_scale(ui, ui.inset(ui.right(area, 70, 12), 0, 20), maps[0])
+    _paint_scale(ui, ui.inset(ui.right(area, 70, 12), 0, 20), maps)
     places = [
         cell for row in ui.rows(area, math.ceil(len(maps) / across)) for cell in ui.columns(row, across, 16)
     ]
@@ -47,12 +47,15 @@ def _blit(ui: Canvas, rect: Rect, colours: Array) -> None:
     )
 
 
-def _paint_scale(ui: Canvas, rect: Rect, heat: Heatmap) -> None:
-    _blit(ui, ui.left(rect, 12, 6), _colours(ui, heat, np.linspace(*heat.scale, 64)[:, None]))
-    for value, anchor in zip(
-        np.linspace(*heat.scale, 3).tolist(), ("bottomleft", "midleft", "topleft"), strict=True
+def _paint_scale(ui: Canvas, rect: Rect, maps: Sequence[Heatmap]) -> None:
+    low, high = maps[0].scale
+    _blit(ui, ui.left(rect, 12, 6), _colours(ui, maps[0], np.linspace(low, high, 64)[:, None]))
+    for value, anchor, sign in (
+        (low, "bottomleft", "≤ " * any((heat.values < low).any() for heat in maps)),
+        (low / 2 + high / 2, "midleft", ""),
+        (high, "topleft", "≥ " * any((heat.values > high).any() for heat in maps)),
     ):
-        ui.text(numbers.general(value, 3), rect, ui.theme.muted, _AXIS, anchor)
+        ui.text(sign + numbers.general(value, 3), rect, ui.theme.muted, _AXIS, anchor)
 
 
 def _paint_map(ui: Canvas, plot: Rect, heat: Heatmap) -> None:

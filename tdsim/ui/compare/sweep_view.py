@@ -96,7 +96,7 @@ class SweepView:
         if isinstance(panel, panels.Heatmap):
             paint_heatmaps(ui, area, [each for each in findings.panels if isinstance(each, panels.Heatmap)])
             return
-        chart = sweep_chart(panel, theme, panel.x_label.lower() != sweep.unit, findings.fewest)
+        chart = sweep_chart(panel, theme, by_setting=findings.kind == "setting")
         key = [(line.label, line.colour) for line in chart.lines]
         if len(panel.lines) > MOST_LINES:
             key.insert(0, (f"The first {MOST_LINES} of {len(panel.lines):,}", theme.muted))
@@ -104,8 +104,7 @@ class SweepView:
         with scrolling(ui, ui.right(area, width + 2, 18), "sweep key") as column:
             for label, colour in key:
                 ui.paragraph(label, column, colour, 12, gap=4)
-        if chart.x_marks:
-            ui.text(chart.x_name, ui.bottom(area, 16, 2), theme.muted, SMALL, "center")
+        ui.text(panel.x_label, ui.bottom(area, 16, 2), theme.muted, SMALL, "center")
         paint_chart(ui, area, chart)
 
 

@@ -11,16 +11,17 @@ from tdsim.app import numbers
 from tdsim.app.cell_report import cell_report
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import MOST, off_policy_notice
-from tdsim.app.grid.scene import LIVE_CELLS, Scene
+from tdsim.app.grid.scales import Scales
+from tdsim.app.grid.scene import LIVE_CELLS, Scene, build_scenes
 from tdsim.app.grid.terrain import wind_room
 from tdsim.app.subject import Subject
 from tdsim.ui import legend
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.agents_panel import paint_line_up
-from tdsim.ui.compare.grids import HEADING, Heading, arrange, paint_heading, paint_shared_legend
+from tdsim.ui.compare.grids import HEADING, Heading, Layout, paint_heading, paint_shared_legend
 from tdsim.ui.controls import fitted_card, heading
 from tdsim.ui.desk import Desk
-from tdsim.ui.grid_view import GridView, look_together
+from tdsim.ui.grid_view import GridView
 from tdsim.ui.keys import Actions
 from tdsim.ui.overlay_panel import paint_overlays, steer_grid
 from tdsim.ui.settings_panel import paint_settings
@@ -40,14 +41,16 @@ class CompareView(Desk):
         self.comparison, self._shell = comparison, shell
         self.grids = [GridView(legend=False) for _ in range(MOST)]
         self.grid = self.grids[0]
+        self._scales, self._runaway_scales = self.grid.scales, Scales()
         for grid in self.grids:
-            grid.scales = self.grid.scales
+            grid.scales = self._scales
         self.paint_header: Callable[[Canvas, Rect], None] | None = None  # in place of the left panel's title
         self.headings: list[Heading] = []
         self.notice = ""
         self._names: list[str] = []
         self._scenes: list[Scene] = []
         self._hovered: GridView | None = None
+        self._layout = Layout(1, 1, 1)
         self._room = self._notice_place = Rect()
 
     def actions(self) -> Actions:
@@ -73,6 +76,10 @@ class CompareView(Desk):
             return [Tile(0, False), Tile(1, False), Tile(1, True)]
         return [Tile(k, difference and k > 0) for k in range(count)]
 
+    def _height_needed(self, width: float, height: float) -> float:
+        around = legend.HEIGHT + 30 + 36 * bool(self.notice)
+        return self._layout.height_needed(width - 24, height - around) + around
+
     def _place(self, ui: Canvas, rect: Rect) -> None:
         self._room = rect
 
@@ -83,11 +90,18 @@ class CompareView(Desk):
         runs = [self._subject(k, pointed) for k in range(len(comparison.sims))]
         subjects = [runs[k].minus(runs[0]) if difference else runs[k] for k, difference in tiles]
         self._names = comparison.names()
+        self._whose = f"{self._names[focus]}: "
         self.notice = off_policy_notice(comparison.sims, self._names)
         self.headings = [self._heading(*pair) for pair in zip(tiles, subjects, strict=True)]
         self._arrange(ui, grids, runs)
         lit = [self._highlights(run, pointed, theme, inspected and k == focus) for k, run in enumerate(runs)]
-        self._scenes = look_together(grids, subjects, comparison.view, theme, [lit[k] for k, _ in tiles])
+        # A run that has diverged gets a scale of its own, or it would wash out the others' colours.
+        scenes: dict[int, Scene] = {}
+        for scales, diverged in ((self._scales, False), (self._runaway_scales, True)):
+            if group := [k for k, title in enumerate(self.headings) if title.diverged == diverged]:
+                shots = [grids[k].shot(subjects[k], lit[tiles[k].agent]) for k in group]
+                scenes.update(zip(group, build_scenes(shots, comparison.view, theme, scales), strict=True))
+        self._scenes = [scenes[k] for k in sorted(scenes)]
         self._report = None
         if pointed is not None and self._hovered in grids:
             index = grids.index(self._hovered)
@@ -100,11 +114,9 @@ class CompareView(Desk):
         if self.notice:
             self._notice_place = ui.top(area, ui.height(self.notice, area.width, 12), 4)
         ui.bottom(area, legend.HEIGHT)
-        headroom = (
-            max(map(self.comparison.view.headroom_for, runs)) / 2
-        )  # they can do with less than they ask
-        cells = level.shape[0] + wind_room(level) + headroom, level.shape[1]
-        for grid, place in zip(grids, arrange(ui, area, len(grids), cells), strict=True):
+        headroom = max(map(self.comparison.view.headroom_for, runs)) / 2  # they can do with less
+        self._layout = Layout(len(grids), level.shape[0] + wind_room(level) + headroom, level.shape[1])
+        for grid, place in zip(grids, self._layout.places(ui, area), strict=True):
             ui.top(place, HEADING)
             grid.place(place, ui.scale)
         self.grid = self.grid if self.grid in grids else grids[0]
@@ -117,10 +129,10 @@ class CompareView(Desk):
     def _heading(self, tile: Tile, subject: Subject) -> Heading:
         sim, names, cells = self.comparison.sims[tile.agent], self._names, subject.level.cells.size
         name = f"{names[tile.agent]} − {names[0]}" if tile.difference else names[tile.agent]
+        if sim.leader and sim.leader.divergence and sim.steps == sim.leader.steps:
+            return Heading(tile.agent, name, "has no more moves", vital=True, diverged=tile.difference)
         if sim.divergence:
-            fed = sim.leader and sim.leader.divergence and sim.steps == sim.leader.steps
-            status = "has no more moves" if fed else f"diverged at step {sim.steps:,}"
-            return Heading(tile.agent, name, status, vital=True, alarming=True)
+            return Heading(tile.agent, name, f"diverged at step {sim.steps:,}", vital=True, diverged=True)
         if tile.difference:
             read = subject.q_of or subject.v_of
             if not read or cells > LIVE_CELLS:
@@ -129,6 +141,8 @@ class CompareView(Desk):
             return Heading(tile.agent, name, f"largest gap {numbers.general(float(largest), 2)}", vital=True)
         if self.comparison.shared:
             return Heading(tile.agent, name, "learns from those moves" if sim.leader else "makes the moves")
+        if not sim.agent.sweeps and "return" not in self.comparison.all_curves[tile.agent].kinds():
+            return Heading(tile.agent, name, f"total reward {numbers.general(sim.total_reward)}")
         period = subject.step.episode if subject.step else sim.episodes + 1
         return Heading(tile.agent, name, f"{'sweep' if sim.agent.sweeps else 'episode'} {period:,}")
 
@@ -143,7 +157,7 @@ class CompareView(Desk):
             above = round(camera.above * camera.cell)
             size = camera.shape[1] * camera.cell, (camera.shape[0] + camera.below) * camera.cell + above
             covered.append(Rect((camera.x, camera.y - above), size).clip(grid.rect))
-            row = _widened(covered[-1], grid.rect, ui.px(340)).move(0, -ui.px(HEADING))
+            row = _widened(covered[-1], grid.rect, ui.px(title.width(ui))).move(0, -ui.px(HEADING))
             row = ui.top(row, HEADING)
             paint_heading(
                 ui, row, title, ui.theme.series[title.agent], title.agent == comparison.playback.focus

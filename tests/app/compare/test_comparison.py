@@ -60,7 +60,7 @@ def test_on_the_same_moves_true_online_equals_the_online_return_and_td_lambda_dr
     line_up = next(each.line_up for each in EXAMPLES if each.line_up.difference)
     comparison = Comparison(replace(line_up, level="random-walk-5"))
     run_to(comparison, 40)
-    online, true_online, plain = comparison.sims
+    true_online, online, plain = comparison.sims
     assert online.episodes and np.abs(true_online.v - online.v).max() < 1e-14
     assert np.abs(plain.v - online.v).max() > 0.01
 
