@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from tdsim.core.record import Record
 from tdsim.core.settings import Settings
 from tdsim.engine import compiler
 from tdsim.engine.loop import NEVER, loop_for
+from tdsim.engine.own.attending import attend_batch
 from tdsim.engine.run import Parts, Run
 from tdsim.engine.setup import require_episodes
 from tdsim.engine.state import arrays_in, with_room
@@ -28,7 +28,7 @@ from tdsim.engine.walk import Ledger, Walk, begin_run
 from tdsim.world.level import Level
 
 _FUEL = 4_000_000  # steps and other work between chances to cancel
-_FUEL_INTERPRETED = 3000
+_FUEL_INTERPRETED = 2000
 
 
 class Point(Record):
@@ -204,6 +204,7 @@ def _advance(run: Run, plan: Plan) -> None:
     run.memory.values.status.fuel = _FUEL if is_kernel(run.agent.learn) else _FUEL_INTERPRETED
     if is_kernel(run.agent.learn):
         compiler.compile_now(recipe, arguments)(*arguments)
+    elif run.host:
+        attend_batch(batch_for(*recipe.parts), run.host, *arguments)
     else:
-        with run.host.staying() if run.host else nullcontext(), np.errstate(all="ignore"):
-            batch_for(*recipe.parts)(*arguments)
+        batch_for(*recipe.parts)(*arguments)

@@ -1,6 +1,7 @@
 """A user's own agent, and the Gymnasium environment, against Gymnasium's CliffWalking."""
 
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import gymnasium
@@ -80,7 +81,10 @@ def main():
         for name, level in (("the cliff", "cliff"), ("300×300", large)):
             sim = tdsim.Simulation(level, cls, **SETTINGS)
             label = f"Own agent {cls.__name__} on {name}"
-            compare(label, lambda sim=sim: sim.run(STEPS), lambda cls=cls: on_gymnasium(cls), 1)
+            compare(label, partial(sim.run, STEPS), partial(on_gymnasium, cls), 1)
+    for cls in (WithArrays, WithLists):
+        sweep = partial(tdsim.sweep, "cliff", cls, runs=10, steps=STEPS // 10, **SETTINGS)
+        compare(f"Own agent {cls.__name__} in a sweep", sweep, partial(on_gymnasium, cls), 1)
     for level in ("cliff", "frozen-lake-8x8", large):
         ours = stepping("tdsim.gym:tdsim/Gridworld-v0", level=level)
         compare(

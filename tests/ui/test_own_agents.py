@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import tdsim.cli
+from tdsim.app.agent_files import OPENED
 from tdsim.ui.watch_tab import WatchTab
 
 SOUND = Path(tdsim.cli.__file__).with_name("new_agent.txt").read_text(encoding="utf-8")
@@ -13,7 +14,8 @@ FAULTY = SOUND.replace("        target = ", "        assert reward > -100\n     
 def file(tmp_path, monkeypatch):
     monkeypatch.setattr("tdsim.app.file_watch._EVERY", 0.01)
     (tmp_path / "mine.py").write_text(SOUND, encoding="utf-8")
-    return tmp_path / "mine.py"
+    yield tmp_path / "mine.py"
+    OPENED.clear()
 
 
 def test_a_fault_pauses_the_run_and_saving_a_fix_plays_it_again(user, file):

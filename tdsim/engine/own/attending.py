@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdsim.core.record import Record
-from tdsim.engine.own.host import Hosted
+from tdsim.engine.own.host import Host, Hosted
 
 _WORTH_UNBOXING = 50  # steps
 
@@ -29,6 +29,12 @@ def attended(loop: Callable[..., None]) -> Callable[..., None]:
             return loop(*state, last_step, last_episode, tape, probe)
 
     return attend
+
+
+def attend_batch(batch: Callable[..., None], host: Host, *arguments: Any) -> None:
+    """A batch calls the loop once an episode, so what can be made ready just once is."""
+    with host.staying(), _unboxed(arguments[:-1]) as state, np.errstate(all="ignore"):
+        batch(*state, arguments[-1])
 
 
 @contextmanager

@@ -173,7 +173,7 @@ class Host:
             self._read("traces") if len(mirror.z) else mirror.z,
         )
         v = self._read("v") if len(mirror.v) else mirror.v
-        if not all((np.abs(table) <= LARGEST).all() for table in (new, z, v)):
+        if not all(np.abs(table).max() <= LARGEST for table in (new, z, v) if len(table)):
             values.status.diverged, values.status.fuel = True, 0
             return
         if source is not None and len(changed := np.flatnonzero(new != values.w)):

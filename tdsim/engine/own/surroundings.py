@@ -18,8 +18,19 @@ from tdsim.engine.own.copying import freeze, thaw
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _DATA = (*GENERATORS, int, float, list, dict, set, deque, np.ndarray, type(None))
 
-_one_agent_at_a_time = threading.RLock()
+_at_work, _next_up = threading.RLock(), threading.Lock()
 _usual_seed = random.Random.seed
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """One agent at a time. With one lock alone, a sweep would take it straight back and starve the window."""
+    with _next_up:
+        _at_work.acquire()
+    try:
+        yield
+    finally:
+        _at_work.release()
 
 
 def new_surroundings(code: Code, rng: np.random.Generator) -> dict[str, Any]:
@@ -35,7 +46,7 @@ def new_surroundings(code: Code, rng: np.random.Generator) -> dict[str, Any]:
 
     # A class that was handed over shares its module with the caller, whose data is not ours to swap.
     kinds = _DATA if code.path else GENERATORS
-    with _one_agent_at_a_time:
+    with _turn():
         variables = [
             {
                 name: copy(value)
@@ -60,7 +71,7 @@ def within(code: Code, surroundings: dict[str, Any]) -> Iterator[None]:
         (random.Random, {"seed": _seed}),
         *zip(_places(code), surroundings["variables"], strict=True),
     ]
-    with _one_agent_at_a_time:
+    with _turn():
         _swap(surroundings, spaces)
         try:
             yield

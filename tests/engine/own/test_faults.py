@@ -47,6 +47,8 @@ def test_values_that_blow_up_are_divergence_at_the_very_step(write):
     with pytest.warns(RuntimeWarning, match="Diverged at step 90"):
         sim.run(1000)
     assert np.isfinite(sim.q).all()
+    with pytest.warns(RuntimeWarning, match="2 runs diverged"):
+        tdsim.sweep("cliff", sim.agent, runs=2, episodes=30)
 
 
 @pytest.mark.parametrize(

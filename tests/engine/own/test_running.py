@@ -10,6 +10,7 @@ import tdsim
 from tdsim.core.errors import FileError, SettingError
 from tdsim.core.tape import Source
 from tdsim.engine.batch import run_batch
+from tdsim.engine.truth import rms_error
 
 HOMEWORK = Path(__file__).parents[2] / "app" / "check" / "homework.py"
 STYLES = [
@@ -108,9 +109,10 @@ def test_global_variables_belong_to_each_run(write):
 def test_a_sweep_gives_each_seed_a_new_agent_even_in_another_process(write):
     sims = [tdsim.Simulation(ROOM, write(), seed=seed) for seed in (4, 5)]
     sent = pickle.loads(pickle.dumps(sims[0].agent))
-    batch = run_batch(sims[0].level, sent, sims[0].settings, [4, 5], episodes=12)
-    for sim in sims:
+    batch = run_batch(sims[0].level, sent, sims[0].settings, [4, 5], episodes=12, rms=True)
+    for sim, points in zip(sims, batch.points, strict=True):
         sim.run(episodes=12)
+        assert points["rms"][-1] == pytest.approx(rms_error(sim, sim.truth()))
     assert batch.points["last_steps"].tolist() == [sim.lengths.tolist() for sim in sims]
 
 
