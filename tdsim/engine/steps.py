@@ -1,7 +1,7 @@
 """One step and its updates, read off the tape. Every number here is one that the rule recorded."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -148,7 +148,7 @@ class Step:
     @cached_property
     def updates(self) -> Rows[Update]:
         indexes = np.arange(len(self._rows.updates)).view([("index", np.intp)])
-        return Rows(indexes, cache(self._rows.update))
+        return Rows(indexes, self._rows.update)
 
     def undo_after(self, update: int, w: Floats) -> None:
         """Take back, in a copy of the weights, every change made after `updates[update]` (-1: all)."""
