@@ -95,7 +95,9 @@ def _plan(memory: Memory, settings: Parameters, bonus: bool, tape: Tape | None) 
                 1,
                 1.0,
             )
-        move_toward(values, settings, state, action, target + best_next(values, settings, t, tape), tape)
+        move_toward(
+            values, settings, state, action, target + best_next(values, settings.gamma, t, tape), tape
+        )
         mark_source(tape, Source.PLANNED)
     spend(values, 2 * settings.planning_steps)
 

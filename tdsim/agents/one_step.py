@@ -25,7 +25,7 @@ def td(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -
 @kernel
 def q_learning(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
     """Q-learning (§6.5): move Q(S,A) toward R + γ max Q(S′,·). The next action is chosen afterwards."""
-    target = reward(t, tape) + best_next(memory.values, settings, t, tape)
+    target = reward(t, tape) + best_next(memory.values, settings.gamma, t, tape)
     move_toward(memory.values, settings, t.state, t.action, target, tape)
 
 

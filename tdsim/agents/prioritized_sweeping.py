@@ -61,7 +61,7 @@ def prioritized_sweeping(memory: Memory, settings: Parameters, t: Transition, ta
 @kernel
 def _consider(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
     old = value(memory.values, t.state, t.action)
-    target = reward(t, tape) + best_next(memory.values, settings, t, tape)
+    target = reward(t, tape) + best_next(memory.values, settings.gamma, t, tape)
     if abs(target - old) > settings.theta:
         push(memory.own.queue, entry(memory.values, t.state, t.action), abs(target - old))
     close_update(tape, t.state, t.action, old, target, target - old, 0.0, old)

@@ -1,6 +1,6 @@
 """The pieces that targets are made of. Each returns its worth and notes itself on the tape."""
 
-from tdsim.agents.memory import Memory, Parameters, Transition, Values
+from tdsim.agents.memory import Memory, Transition, Values
 from tdsim.agents.policy import Policy, chance
 from tdsim.agents.values import best_value, value
 from tdsim.core.kernel import kernel
@@ -37,14 +37,12 @@ def show_candidates(values: Values, state: int, tape: Tape | None) -> None:
 
 
 @kernel
-def best_next(values: Values, settings: Parameters, t: Transition, tape: Tape | None) -> float:
-    """γ max Q(S′,·)."""
+def best_next(values: Values, weight: float, t: Transition, tape: Tape | None) -> float:
+    """weight × max Q(S′,·)."""
     if t.terminated:
-        return terminal(settings.gamma, t.next_state, 1, tape)
+        return terminal(weight, t.next_state, 1, tape)
     show_candidates(values, t.next_state, tape)
-    return term(
-        tape, Role.BEST, settings.gamma, best_value(values, t.next_state), t.next_state, NOTHING, 1, 1.0
-    )
+    return term(tape, Role.BEST, weight, best_value(values, t.next_state), t.next_state, NOTHING, 1, 1.0)
 
 
 @kernel

@@ -45,7 +45,9 @@ def watkins(memory: Memory, settings: Parameters, t: Transition, tape: Tape | No
     A′ is judged before the update, and a tie counts as greedy.
     """
     explores = not t.terminated and greedy_set(memory.values, t.next_state) >> t.next_action & 1 == 0
-    _trace_back(memory, settings, t, reward(t, tape) + best_next(memory.values, settings, t, tape), tape)
+    _trace_back(
+        memory, settings, t, reward(t, tape) + best_next(memory.values, settings.gamma, t, tape), tape
+    )
     if explores:
         memory.now.traced = 0
         mark_traces_cut(tape)
