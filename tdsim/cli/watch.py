@@ -1,10 +1,12 @@
 """`tdsim`: open the window."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tdsim.cli.options import AgentOption, DialectOption, SourceArgument, open_simulation, with_settings
+from tdsim.core.errors import LessonError
 
 _STEP = typer.Option("--step", metavar="N", min=0, help="Open paused at this step.")
 
@@ -21,12 +23,15 @@ def watch(
     """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
     from tdsim.app.editor.drafts import left_behind
     from tdsim.app.goal import Goal
+    from tdsim.app.lessons.files import is_lesson
     from tdsim.app.recent import remember
     from tdsim.engine.scenario import is_scenario
     from tdsim.ui.shell import Shell
     from tdsim.ui.watch_tab import WatchTab
     from tdsim.ui.window import run_window
 
+    if is_lesson(Path(source)):
+        raise LessonError(f"{source} is a lesson. Open it with: tdsim learn {source}")
     sim = open_simulation(source, agent, settings, dialect)
 
     def prepare(shell: Shell) -> None:

@@ -161,8 +161,13 @@ class MethodMap:
             f"{agent.title} update", rect, agent.summary, click=partial(run_agent, self.watch, agent)
         )
         ui.box(rect, theme.panel, 8, theme.accent if running else theme.muted if lit else theme.border)
-        inside = ui.inset(rect, 3, 2)
-        ui.text(agent.title, ui.top(inside, 16, -4), theme.accent if running else None, 11.5, "center")
+        inside, ink = ui.inset(rect, 3, 1), theme.accent if running else None
+        if inside.width >= ui.px(260):
+            ui.left(inside, 10)
+            ui.text(agent.title, ui.left(inside, 130), ink)
+        else:
+            ui.text(agent.title, ui.top(inside, 18, -4), ink, 11.5, "center")
+        # Any wider, and some diagrams would be given labels that the rest have no room for.
         paint_backup(ui, inside.move_to(width=min(inside.width, ui.px(190)), centerx=inside.centerx), agent)
 
 

@@ -24,9 +24,14 @@ _DEFAULTS = Settings()
 
 
 def paint_agent_menu(
-    ui: Canvas, rect: Rect, agent: Agent, choose: Callable[[str], object], more: Sequence[Item] = ()
+    ui: Canvas,
+    rect: Rect,
+    agent: Agent,
+    choose: Callable[[str], object],
+    more: Sequence[Item] = (),
+    first: Sequence[Item] = (),
 ) -> None:
-    items = [*AGENT_ITEMS, *more]
+    items = [*first, *AGENT_ITEMS, *more]
     dropdown(ui, rect, "Agent menu", items, full_name(agent), choose, agent.summary, label=agent.title)
 
 

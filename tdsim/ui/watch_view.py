@@ -9,7 +9,7 @@ from tdsim.app.watch import Watch
 from tdsim.ui.canvas import GAP, ROW, Canvas
 from tdsim.ui.controls import fitted_card
 from tdsim.ui.desk import Desk
-from tdsim.ui.keys import Actions
+from tdsim.ui.keys import Actions, key_of
 from tdsim.ui.menus import Item
 from tdsim.ui.method_map import MethodMap
 from tdsim.ui.overlay_panel import paint_overlays, steer_grid
@@ -17,7 +17,7 @@ from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import paint_agent_menu, paint_settings
 from tdsim.ui.shell import Shell
 
-_MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", "All of them", "M")
+_MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", key=key_of("map"))
 
 
 class WatchView(Desk):
@@ -79,7 +79,7 @@ class WatchView(Desk):
     def _paint_left(self, ui: Canvas, column: Rect) -> None:
         watch, sim = self.watch, self.watch.sim
         with fitted_card(ui, column, "Agent", column.height * 0.6) as area:
-            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, [_MAP, *own_items()])
+            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, own_items(), [_MAP])
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
         with fitted_card(ui, column, "Overlays") as area:
             paint_overlays(ui, area, watch.view, self._suited)

@@ -189,7 +189,7 @@ def validated(model: type[_K], keys: Any, place: Key = ()) -> _K:
         case "string_pattern_mismatch":
             message = f"{name} should be plain text with no control characters, not {given}."
         case "tuple_type":
-            message = f"{name} should be a list such as [0, 1, 2], not {given}."
+            message = f"{name} should be a list in square brackets, not {given}."
         case "less_than_equal" | "greater_than_equal" if abs(*error["ctx"].values()) == MAX_REWARD:
             message = f"{name} should be no larger than ±{MAX_REWARD:g}, not {given}."
         case _:

@@ -30,10 +30,7 @@ def line_of(text: str, key: Key, offset: int | None = None) -> int:
     nearest, depth = 1, 0
     for number, line in enumerate(outline.split("\n"), 1):
         if line.lstrip().startswith("["):
-            path = table = _path(line) or table
-            if line.lstrip().startswith("[["):
-                seen[table] += 1
-                path = table = (*table, seen[table] - 1)
+            path = table = _numbered(_path(line), line.lstrip().startswith("[["), seen) or table
         elif "=" in line:
             path = (*table, *_path(line.partition("=")[0] + "= 0"))
         else:
@@ -45,6 +42,17 @@ def line_of(text: str, key: Key, offset: int | None = None) -> int:
         if shared > depth:
             nearest, depth = number, shared
     return nearest
+
+
+def _numbered(header: Key, adds: bool, seen: Counter[Key]) -> Key:
+    """A header's path, with the index of the latest table of each array on the way. It may add one."""
+    path: Key = ()
+    for depth, name in enumerate(header, 1):
+        path = (*path, name)
+        seen[path] += adds and depth == len(header)
+        if seen[path]:
+            path = (*path, seen[path] - 1)
+    return path
 
 
 def _path(statement: str) -> Key:

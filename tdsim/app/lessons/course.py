@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from tdsim.app.compare.comparison import Comparison
@@ -49,11 +48,18 @@ class Course:
         self.spreads: list[Spread] = []
         self._set_scene()
 
-    def neighbour(self, way: int) -> Path | None:
-        """The built-in lesson after this one (1), or before it (−1)."""
-        paths = [path.resolve() for path in builtin_lessons().values()]
-        index = paths.index(self.lesson.path) + way if self.lesson.path in paths else -1
-        return paths[index] if 0 <= index < len(paths) else None
+    @property
+    def ordinal(self) -> int | None:
+        """The lesson's number, if it is built in."""
+        return next(
+            (n for n, path in enumerate(builtin_lessons().values(), 1) if path == self.lesson.path), None
+        )
+
+    def neighbour(self, way: int) -> int | None:
+        """The number of the built-in lesson after this one (1), or before it (−1)."""
+        return (
+            self.ordinal + way if self.ordinal and 1 <= self.ordinal + way <= len(builtin_lessons()) else None
+        )
 
     def can_turn(self, way: int) -> bool:
         return 0 <= self.number + way < len(self.lesson.pages) or self.neighbour(way) is not None
@@ -61,8 +67,8 @@ class Course:
     def turn(self, way: int) -> None:
         if 0 <= self.number + way < len(self.lesson.pages):
             self.turn_to(self.number + way)
-        elif path := self.neighbour(way):
-            lesson = load_lesson(path)
+        elif ordinal := self.neighbour(way):
+            lesson = load_lesson(str(ordinal))
             self.begin(lesson, 0 if way > 0 else len(lesson.pages))
 
     def setting(self, control: str) -> Any:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 MAX_BYTES = 2**20
-_FOLDER = Path(__file__).with_name("builtin")
+_FOLDER = Path(__file__).resolve().with_name("builtin")
 _PAGES = re.compile(rb"^[ \t]*\[\[[ \t]*pages[ \t]*\]\]", re.MULTILINE)
 
 

@@ -39,8 +39,8 @@ class PageKeys(Keys):
     speed: int = Field(default=8, ge=1, le=10**6)
     # What is on show.
     overlays: str = ""
-    inspector: bool = False
-    chart: Literal["", "return", "steps", "reward", "error", "start"] = ""
+    inspector: Literal[False, True, "backup"] = False
+    chart: Literal["", "return", "steps", "reward", "total", "error", "start"] = ""
     cell: tuple[int, ...] = Field(default=(), strict=False)
     difference: bool = False
     average: int = Field(default=0, ge=0, le=10_000)

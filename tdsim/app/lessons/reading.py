@@ -13,7 +13,7 @@ from tdsim.app.compare.line_up import MOST
 from tdsim.app.lessons.files import MAX_BYTES, builtin_lessons
 from tdsim.app.lessons.lesson import Lesson, Page, PageKeys, Part, Title, Words
 from tdsim.app.overlays import View
-from tdsim.core.errors import LessonError, TdsimError, unknown
+from tdsim.core.errors import LessonError, LevelError, TdsimError, unknown
 from tdsim.core.settings import SPECS
 from tdsim.engine.setup import choose_agent, require_episodes
 from tdsim.world.level import Level
@@ -55,6 +55,8 @@ def load_lesson(source: str | Path) -> Lesson:
     except Fault as fault:
         line = line_of(text, fault.key) if fault.key else (fault.line or 0) + 1
         raise LessonError(f"{name}, line {line}: {fault}") from None
+    except LevelError as error:
+        raise LessonError(str(error)) from None
 
 
 def _read(text: str, path: Path, where: str) -> Lesson:

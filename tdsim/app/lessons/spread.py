@@ -12,7 +12,7 @@ from tdsim.core.arrays import Floats
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import scored, truth_for
 
-_EXAMPLES = 12
+_EXAMPLES = 8
 _MOST_VALUES = 200  # of a larger table, an even sample is measured
 
 

@@ -12,7 +12,7 @@ from tdsim.ui.lessons.prose import paint_prose, prose_height
 from tdsim.ui.settings_panel import paint_setting
 
 _SIZES = 16, 15, 14, 13, 12  # the largest in which the page needs no scrolling is used
-_WIDTH_IN_LETTERS = 23  # times the size, at the least: shorter lines read badly
+_WIDTH_IN_LETTERS = 20.5  # times the size, at the least: shorter lines read badly
 _LABEL, _SPACE, _INDENT = 17, 11, 11
 _MOST_DOTS = 8
 
@@ -21,8 +21,8 @@ def paint_page(ui: Canvas, rect: Rect, course: Course) -> None:
     theme, keys, inside = ui.theme, course.page.keys, card(ui, rect)
     _paint_turning(ui, ui.bottom(inside, ROW, 8), course)
     row = ui.top(inside, 20, 2)
-    button(ui, ui.right(row, 72, 4), "Start over", "restage", quiet=True, size=SMALL)
-    ui.text(f"Page {course.number + 1} of {len(course.lesson.pages)}", row, theme.muted, SMALL)
+    button(ui, ui.right(row, 66, 2).move(ui.px(4), 0), "Start over", "restage", quiet=True, size=SMALL)
+    ui.text(course.lesson.title, row, theme.accent, SMALL)
     title = f"**{keys.title.replace('**', '')}**"
     notes = [
         (label, words, colour)
@@ -35,7 +35,7 @@ def paint_page(ui: Canvas, rect: Rect, course: Course) -> None:
         pixels = prose_height(ui, title, width, size + 3) + prose_height(ui, keys.text, width, size)
         pixels += sum(prose_height(ui, words, width - ui.px(_INDENT), size) for _, words, _ in notes)
         controls = sum(SLIDER + 4 if SPECS[name].low is not None else ROW + 28 for name in keys.controls)
-        pixels += ui.px(12 + len(notes) * (_LABEL + _SPACE) + controls)
+        pixels += ui.px(16 + len(notes) * (_LABEL + _SPACE) + controls)
         return pixels <= inside.height and ui.px(size * _WIDTH_IN_LETTERS) <= width
 
     size = next(filter(fits, _SIZES), _SIZES[-1])
@@ -50,7 +50,7 @@ def paint_page(ui: Canvas, rect: Rect, course: Course) -> None:
             ui.text(label, ui.top(note, _LABEL), colour, 10.5, bold=True)
             paint_prose(ui, words, note, size)
             ui.box(ui.left(ui.top(area, (note.y - area.y) / ui.scale), 3), colour, 2)
-        ui.top(area, 4)
+        ui.top(area, 8)
         for name in keys.controls:
             paint_setting(ui, area, SPECS[name], course.setting(name), partial(course.change, name))
 
@@ -59,7 +59,7 @@ def _paint_turning(ui: Canvas, row: Rect, course: Course) -> None:
     pages = course.lesson.pages
     onward = "Next lesson" if course.page is pages[-1] and course.neighbour(1) else "Next"
     button(ui, ui.left(row, 76), "Previous", "previous-page")
-    button(ui, ui.right(row, 100), onward, "next-page", primary=True)
+    button(ui, ui.right(row, 106), onward, "next-page", primary=True)
     first = max(0, min(course.number - _MOST_DOTS // 2, len(pages) - _MOST_DOTS))
     shown = range(len(pages))[first : first + _MOST_DOTS]
     dots = row.move_to(width=min(row.width, ui.px(18) * len(shown)), centerx=row.centerx)

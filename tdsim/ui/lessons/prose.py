@@ -10,8 +10,7 @@ from tdsim.app.palette import Colour
 from tdsim.ui import text
 from tdsim.ui.canvas import Canvas
 
-# A short equation such as "n = 4" reads badly across two lines.
-_EQUATION = re.compile(r"(?<=\b\w) = (?=[−\d])")
+_OPERATOR = re.compile(r"\s([=+−×])\s")  # a sum reads badly across two lines
 
 
 class _Word(NamedTuple):
@@ -65,7 +64,7 @@ def _typeset(words: str, width: int, size: int) -> _Setting:
 
 def _flowed(paragraph: str, y: int, width: int, size: int) -> list[_Word]:
     placed, x, bold = [], 0, False
-    for whole in re.findall(r"[^ \t\n]+", _EQUATION.sub("\xa0=\xa0", paragraph)):
+    for whole in re.findall(r"[^ \t\n]+", _OPERATOR.sub("\xa0\\1\xa0", paragraph)):
         if x and x + text.width(whole.replace("**", ""), size, bold or "**" in whole) > width:
             x, y = 0, y + text.line_height(size)
         for i, part in enumerate(whole.split("**")):

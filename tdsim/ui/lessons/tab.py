@@ -5,9 +5,10 @@ from pathlib import Path
 
 from pygame import Rect
 
+from tdsim.app.compare.comparison import Comparison
 from tdsim.app.lessons.course import Course
 from tdsim.app.lessons.files import builtin_lessons, is_lesson
-from tdsim.app.lessons.lesson import Lesson
+from tdsim.app.lessons.lesson import Lesson, PageKeys
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
 from tdsim.ui.canvas import GAP, Canvas
@@ -45,17 +46,9 @@ class LessonsTab(Tab):
     @property
     def desk(self) -> Desk | None:
         """The view of the page's scene, once that is set."""
-        study, keys = self.course.study, self.course.page.keys
-        if study is None:
-            self._desk = None
-        elif self._desk is None or self._desk.study is not study:
-            shown = {"left": False, "right": keys.inspector, "chart": keys.chart or keys.cell or keys.average}
-            folded = {name for name, wanted in shown.items() if not wanted}
-            if isinstance(study, Watch):
-                self._desk = WatchView(self.shell, study, folded)
-                self._desk.map.front = keys.map
-            else:
-                self._desk = CompareView(self.shell, study, folded)
+        study = self.course.study
+        if study is not (self._desk and self._desk.study):
+            self._desk = study and _desk_for(self.shell, study, self.course.page.keys)
         return self._desk
 
     def actions(self) -> Actions:
@@ -88,8 +81,13 @@ class LessonsTab(Tab):
 
     def paint_title(self, ui: Canvas, rect: Rect) -> None:
         lesson = self.course.lesson
-        tip = f"{lesson.title}\n{lesson.summary[:400]}\nClick to choose another lesson"
-        opener(ui, rect, "Lesson", lesson.title, partial(self._offer_lessons, ui, rect), tip)
+        label = (
+            f"Lesson {ordinal} of {len(builtin_lessons())}"
+            if (ordinal := self.course.ordinal)
+            else lesson.path.name
+        )
+        tip = f"{lesson.summary[:400]}\nClick to choose another lesson".strip()
+        opener(ui, rect, "Lesson", label, partial(self._offer_lessons, ui, rect), tip)
 
     def open(self, path: Path) -> bool:
         if is_lesson(path):
@@ -115,3 +113,17 @@ class LessonsTab(Tab):
         from tdsim.ui.export.dialog import ExportDialog
 
         self.shell.ask(ExportDialog(self.shell, desk.study.playback, desk.study.view, desk.grid.camera))
+
+
+def _desk_for(shell: Shell, study: Watch | Comparison, keys: PageKeys) -> Desk:
+    """Only the panels that the page speaks of are unfolded."""
+    shown = {"left": False, "right": keys.inspector, "chart": keys.chart or keys.cell or keys.average}
+    folded = {name for name, wanted in shown.items() if not wanted}
+    desk = WatchView(shell, study, folded) if isinstance(study, Watch) else CompareView(shell, study, folded)
+    if isinstance(desk, WatchView):
+        desk.map.front = keys.map
+    if keys.inspector == "backup":
+        desk.inspector.folded.add("This update")
+    # A value profile is a chart too, and vanishes if it is squeezed.
+    desk.favours_chart = bool(keys.cell or keys.average) and "profile" not in keys.overlays
+    return desk
