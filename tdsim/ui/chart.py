@@ -19,7 +19,7 @@ _AXIS = 10  # font size
 def paint_legend(ui: Canvas, row: Rect, chart: Chart) -> None:
     """From the right of `row`: the caption, the guides' labels and the lines', each group if it fits."""
     groups = (
-        [(chart.caption, ui.theme.muted)],
+        *([(part, ui.theme.muted)] for part in chart.caption.split(" · ")),
         [(guide.label, guide.colour) for guide in chart.guides],
         [(line.label, line.colour) for line in chart.lines if not line.faint],
     )

@@ -225,7 +225,7 @@ def fitted_card(
     `header` paints something else in the place of its title.
     """
     contents = scroll_of(ui, title).height or column.height
-    height = column.height if most is None else min(most, contents + ui.px(48))
+    height = column.height if most is None else min(most, contents + 2 * ui.px(12) + ui.px(18) + ui.px(6))
     inside = card(ui, ui.top(column, height / ui.scale, GAP), "" if header else title)
     if header:
         header(ui, ui.top(inside, 18, 6))

@@ -73,7 +73,11 @@ def without_runaways(chart: Chart) -> Chart:
     """Errors that explode run off the top, so that the others can still be read."""
     peaks = [float(line.y.max()) for line in chart.lines if len(line.y) and line.y.max() > 0]
     sound = [peak for peak in peaks if peak / 1000 <= min(peaks)]
-    return chart if sound == peaks else replace(chart, y_range=(0, 1.5 * max(sound)))
+    if not (runaways := len(peaks) - len(sound)):
+        return chart
+    return replace(
+        chart, y_range=(0, 1.5 * max(sound)), caption=f"{runaways} off the scale · {chart.caption}"
+    )
 
 
 def sweep_chart(panel: panels.Chart, theme: Theme, by_setting: bool) -> Chart:
