@@ -1,6 +1,7 @@
 """What the user is doing in the Compare tab: a few runs on one clock, and their averages."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,7 +25,7 @@ from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.study import Study
 from tdsim.app.watch import kept_settings
-from tdsim.core.errors import SettingError
+from tdsim.core.errors import SettingError, TdsimError
 from tdsim.core.settings import SPECS
 from tdsim.engine.compiler import is_compiling
 from tdsim.engine.setup import AgentLike, choose_agent, revised
@@ -158,12 +159,18 @@ class Comparison(Study):
 
         self.playback.do(choose)
 
-    def change(self, name: str, value: Any) -> None:
-        """Change a setting of the agent in focus. The seed is everyone's, as is a shared run's step limit."""
-        self.playback.do(partial(self._change, name, value), name)
+    def change(self, name: str, value: Any, index: int | None = None) -> None:
+        """Change a setting of one agent, by default the one that is in focus by then.
 
-    def _change(self, name: str, value: Any) -> None:
-        sim, focus = self.sim, self.playback.focus
+        The seed is everyone's, as is the step limit of shared moves.
+        """
+        self.playback.do(partial(self._change, name, value, index), f"{name} {index}")
+
+    def _change(self, name: str, value: Any, index: int | None) -> None:
+        focus = self.playback.focus if index is None else index
+        if focus >= len(self.sims):
+            return
+        sim = self.sims[focus]
         if not SPECS[name].restarts:
             (sim.leader if sim.leader and name == "max_steps" else sim).set(**{name: value})
             self._labels[focus] = ""
@@ -270,7 +277,8 @@ class Comparison(Study):
 
     def close(self) -> None:
         self.rest()
-        self.playback.close()
+        with suppress(TdsimError):  # a change refused at the last moment loses nothing
+            self.playback.close()
 
     def rest(self, first: int = 0) -> None:
         """Give up the averages under way. They begin again when they are next charted."""

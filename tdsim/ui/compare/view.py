@@ -187,7 +187,8 @@ class CompareView(Desk):
         with fitted_card(ui, column, "Agents", column.height * 0.64, self.paint_header) as area:
             paint_line_up(ui, area, self._shell, comparison, self._names)
         with fitted_card(ui, column, "Settings", header=self._paint_settings_title) as area:
-            paint_settings(ui, area, sim.agent, sim.settings, comparison.change)
+            change = partial(comparison.change, index=comparison.playback.focus)
+            paint_settings(ui, area, sim.agent, sim.settings, change)
             ui.top(area, 12)
             heading(ui, area, "Overlays")
             paint_overlays(ui, area, comparison.view, self._suited)
