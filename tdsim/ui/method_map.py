@@ -19,10 +19,10 @@ from tdsim.ui.inspector.diagram import paint_backup
 from tdsim.ui.pointer import Drag
 
 # In units.
-_HEIGHT = 320, 480  # the least, and the most that is of use
+_HEIGHT = 336, 480  # the least, and the most that is of use
 _BOTH = 980  # the least width for the two side by side
 _CLEAR = 24  # between a place and its labels: room for the marker of Q(σ)
-_SHARES = 0.37, 0.12, 0.3  # of the width: the first labels, the ground of Q(σ), the second labels
+_SHARES = 0.36, 0.115, 0.28  # of the width: the first labels, the ground of Q(σ), the second labels
 
 _TITLES = {"methods": "Map of methods", "updates": "One-step updates"}
 _DEPTHS = "one step", "n steps", "every n, mixed by λ", "the whole episode"
@@ -41,7 +41,7 @@ class MethodMap:
         self.front = "" if self.front else "methods"
 
     def height(self, room: float) -> float:
-        return min(_HEIGHT[1], max(_HEIGHT[0], 0.46 * room))
+        return min(_HEIGHT[1], max(_HEIGHT[0], 0.5 * room))
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
         rect, places = rect.copy(), {}
@@ -130,7 +130,7 @@ class MethodMap:
             np.interp(depth_of(settings.n), list(Depth), ys),
         )
         marker = Rect(0, 0, ui.px(2 * _CLEAR - 4), ui.px(24)).move_to(center=centre)
-        tip = f"{Q_SIGMA.summary}\nDrag across for σ, and down for n."
+        tip = "Drag Q(σ) across for σ, and down for n"
         lit = ui.region("Ground of Q(σ)", ground, tip, drag=drag)
         lit |= ui.region(Q_SIGMA.title, marker, tip, drag=drag)
         ui.box(marker, theme.accent if running else theme.panel, 12, theme.text if lit else theme.accent)
@@ -166,7 +166,7 @@ class MethodMap:
             ui.left(inside, 10)
             ui.text(agent.title, ui.left(inside, 130), ink)
         else:
-            ui.text(agent.title, ui.top(inside, 18, -4), ink, 11.5, "center")
+            ui.text(agent.title, ui.top(inside, 18, -1), ink, 11.5, "center")
         # Any wider, and some diagrams would be given labels that the rest have no room for.
         paint_backup(ui, inside.move_to(width=min(inside.width, ui.px(190)), centerx=inside.centerx), agent)
 

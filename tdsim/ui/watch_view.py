@@ -6,8 +6,8 @@ from tdsim.app.cell_report import cell_report
 from tdsim.app.grid.scene import Scene
 from tdsim.app.subject import Subject
 from tdsim.app.watch import Watch
-from tdsim.ui.canvas import GAP, ROW, Canvas
-from tdsim.ui.controls import fitted_card
+from tdsim.ui.canvas import GAP, ROW, SMALL, Canvas
+from tdsim.ui.controls import button, fitted_card, heading
 from tdsim.ui.desk import Desk
 from tdsim.ui.keys import Actions, key_of
 from tdsim.ui.menus import Item
@@ -17,6 +17,7 @@ from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import paint_agent_menu, paint_settings
 from tdsim.ui.shell import Shell
 
+_ROOM_FOR_BOTH = 420  # units under the map, for the agent and the overlays
 _MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", key=key_of("map"))
 
 
@@ -78,8 +79,18 @@ class WatchView(Desk):
 
     def _paint_left(self, ui: Canvas, column: Rect) -> None:
         watch, sim = self.watch, self.watch.sim
-        with fitted_card(ui, column, "Agent", column.height * 0.6) as area:
+        alone = self.map.front and column.height < ui.px(_ROOM_FOR_BOTH)
+        with fitted_card(
+            ui, column, "Agent", None if alone else column.height * 0.6, _paint_agent_title
+        ) as area:
             paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, own_items(), [_MAP])
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
-        with fitted_card(ui, column, "Overlays") as area:
-            paint_overlays(ui, area, watch.view, self._suited)
+        if not alone:
+            with fitted_card(ui, column, "Overlays") as area:
+                paint_overlays(ui, area, watch.view, self._suited)
+
+
+def _paint_agent_title(ui: Canvas, row: Rect) -> None:
+    ui.right(row, 20)  # for the button that folds the panel
+    button(ui, ui.right(row, 40), "Map", "map", quiet=True, size=SMALL)
+    heading(ui, row, "Agent")

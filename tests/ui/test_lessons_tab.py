@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import combinations
 
+import pygame
 import pytest
 
 from tdsim.agents.catalogue import AGENTS
@@ -58,10 +59,13 @@ def test_a_page_opens_on_the_update_that_it_speaks_of(user):
     assert (case.index, case.step.update_count) == (0, 5)
 
 
-def test_bias_and_variance_are_drawn_as_the_runs_come_in(user):
+def test_bias_and_variance_are_drawn_as_the_runs_come_in(user, tmp_path):
     user.shell.tab(LessonsTab).begin(load_lesson("n-step"), 2)
     user.click("Lessons")
     user.wait(lambda: user.labels().count("Chart") == 4)
+    user.click("Export")
+    user.type(str(tmp_path / "slide.png"))
+    assert pygame.image.load(tmp_path / "slide.png").size == (2560, 1600)
     user.click("Previous")
     assert settled(user).spreads == [] and "Grid 2" in user.labels()
 
@@ -88,7 +92,7 @@ def test_a_saved_lesson_reloads_and_a_broken_one_leaves_the_page_open(user, tmp_
 def test_every_page_fits_the_smallest_window_without_scrolling(user):
     user.resize((1024, 640))
     course, ui = take(user, "1", 2), user.shell.ui
-    column = ui.surface.get_rect().move_to(size=(320, 640 - 48 - 20))
+    column = ui.surface.get_rect().move_to(size=(330, 640 - 48))
     for name in builtin_lessons():
         course.lesson = load_lesson(name)
         for number in range(len(course.lesson.pages)):
@@ -109,7 +113,7 @@ def open_map(user):
 @pytest.mark.parametrize("size", [(1024, 640), (1920, 1080)])
 def test_every_agent_is_on_the_map_whole_and_clear_of_the_others(user, size, in_lesson, monkeypatch):
     user.resize(size)
-    take(user, "map", 1) if in_lesson else open_map(user)
+    take(user, "map", 1) if in_lesson else user.click("Map")
     cut = []
     shorten = text.shorten
     monkeypatch.setattr(

@@ -18,6 +18,7 @@ from tdsim.app.watch import Watch
 from tdsim.engine.simulation import Simulation
 
 _NOTICEABLE = 0.5  # seconds after which setting a scene gets a progress bar
+_REDRAW = 0.1  # seconds between showings of a spread, since painting slows the measuring
 _PATIENCE = 0.03  # seconds that a frame waits for a scene, so that a quick one causes no flicker
 
 
@@ -102,9 +103,11 @@ class Course:
         self._job.wait(_PATIENCE)
 
     def _measure(self, page: Page, changes: dict[str, Any], job: Job) -> list[Simulation]:
-        for spreads in measure(page, changes, job.report):
-            job.report(0)
-            self.spreads = spreads
+        due = 0.0
+        for done, spreads in enumerate(measure(page, changes, job.report), 1):
+            job.report(done / page.keys.spread)
+            if done == page.keys.spread or time.monotonic() > due:
+                self.spreads, due = spreads, time.monotonic() + _REDRAW
         return []
 
     def _show(self, sims: list[Simulation]) -> None:

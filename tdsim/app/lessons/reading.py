@@ -151,6 +151,7 @@ def _complaints(page: Page) -> Iterator[tuple[str, str]]:
         (("moves", "same_experience"), sweeps, "needs agents that move, which dynamic programming does not"),
         (("same_experience", "difference", "average"), alone, "needs two agents or more"),
         (("cell", "map"), not alone, "needs a page with one agent"),
+        (("spread",), bool(level.change_steps), "needs a level that does not change"),
         (("average",), not keys.episodes, "needs episodes, for the length of each run"),
         (
             ("spread",),

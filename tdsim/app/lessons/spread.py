@@ -9,10 +9,12 @@ import numpy as np
 from tdsim.app.lessons.lesson import Page
 from tdsim.app.lessons.staging import Report, run_to
 from tdsim.core.arrays import Floats
+from tdsim.core.errors import LessonError
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import scored, truth_for
 
 _EXAMPLES = 8
+_HUGE = 1e100  # squares of larger values may overflow
 _MOST_VALUES = 200  # of a larger table, an even sample is measured
 
 
@@ -50,15 +52,20 @@ def measure(
     for part in page.parts:
         truth = truth_for(level, part.agent, page.settings(part, changes))
         where, exact = scored(level, part.agent, truth)
+        if not (len(exact) and np.abs(exact).max() < _HUGE):
+            raise LessonError(
+                f"{part.agent.title} has no finite exact values to be measured against. Lower gamma."
+            )
         stride = 1 + len(where) // _MOST_VALUES
         entries.append(where[::stride])
         spreads.append(Spread(exact[::stride]))
     for seed in range(keys.spread):
         for i, part in enumerate(page.parts):
-            sim = Simulation(level, part.agent, compiled=True, **page.given(part, changes) | {"seed": seed})
+            given: dict[str, Any] = {**page.given(part, changes), "seed": seed}
+            sim = Simulation(level, part.agent, compiled=True, **given)
             run_to(sim, keys.steps, keys.episodes, report)
             values = (sim.q if part.agent.learns == "q" else sim.v).ravel()[entries[i]]
-            if sim.divergence or np.abs(values).max(initial=0) > 1e100:  # its square would overflow
+            if sim.divergence or np.abs(values).max() > _HUGE:
                 spreads[i] = replace(spreads[i], diverged=spreads[i].diverged + 1)
             else:
                 spreads[i] = spreads[i].adding(values)

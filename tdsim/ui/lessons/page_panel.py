@@ -7,18 +7,20 @@ from pygame import Rect
 from tdsim.app.lessons.course import Course
 from tdsim.core.settings import SPECS
 from tdsim.ui.canvas import ROW, SMALL, Canvas
-from tdsim.ui.controls import SLIDER, button, card, scrolling
+from tdsim.ui.controls import SLIDER, button, scrolling
 from tdsim.ui.lessons.prose import paint_prose, prose_height
 from tdsim.ui.settings_panel import paint_setting
 
-_SIZES = 16, 15, 14, 13, 12  # the largest in which the page needs no scrolling is used
+_SIZES = 18, 17, 16, 15, 14, 13, 12  # the largest in which the page needs no scrolling is used
 _WIDTH_IN_LETTERS = 20.5  # times the size, at the least: shorter lines read badly
 _LABEL, _SPACE, _INDENT = 17, 11, 11
 _MOST_DOTS = 8
 
 
 def paint_page(ui: Canvas, rect: Rect, course: Course) -> None:
-    theme, keys, inside = ui.theme, course.page.keys, card(ui, rect)
+    theme, keys, inside = ui.theme, course.page.keys, ui.inset(rect, 18, 15)
+    ui.surface.fill(theme.border, rect)
+    ui.surface.fill(theme.panel, rect.move(-1, 1).clip(rect))
     _paint_turning(ui, ui.bottom(inside, ROW, 8), course)
     row = ui.top(inside, 20, 2)
     button(ui, ui.right(row, 66, 2).move(ui.px(4), 0), "Start over", "restage", quiet=True, size=SMALL)

@@ -11,7 +11,8 @@ from tdsim.app.lessons.files import builtin_lessons, is_lesson
 from tdsim.app.lessons.lesson import Lesson, PageKeys
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
-from tdsim.ui.canvas import GAP, Canvas
+from tdsim.core.files import replacing
+from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.view import CompareView
 from tdsim.ui.desk import Desk
 from tdsim.ui.file_dialog import FileDialog
@@ -24,13 +25,14 @@ from tdsim.ui.tab import Tab
 from tdsim.ui.watch_view import WatchView
 
 _COLUMN = 330, 420  # units; it grows with the window
+_PICTURE = 2560  # pixels across
 
 
 class LessonsTab(Tab):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._desk: Desk | None = None
-        self._was_busy = False
+        self._shown: object = None
 
     def begin(self, lesson: Lesson, page: int = 0) -> None:
         """Turn to a lesson. Without this call, the tab opens on the first."""
@@ -48,7 +50,7 @@ class LessonsTab(Tab):
         """The view of the page's scene, once that is set."""
         study = self.course.study
         if study is not (self._desk and self._desk.study):
-            self._desk = study and _desk_for(self.shell, study, self.course.page.keys)
+            self._desk = _desk_for(self.shell, study, self.course.page.keys) if study else None
         return self._desk
 
     def actions(self) -> Actions:
@@ -57,20 +59,20 @@ class LessonsTab(Tab):
         return {
             **{name: partial(course.turn, way) for name, way in ways.items() if course.can_turn(way)},
             "restage": partial(course.turn_to, course.number),
-            **({**desk.actions(), "export": partial(self._ask_export, desk)} if desk else {}),
+            **(desk.actions() if desk else {}),
+            "export": partial(self._ask_export, desk) if desk else self._ask_picture,
             "open": self._ask_open,
         }
 
     def update(self) -> bool:
         self.course.reload_if_changed()
-        was_busy, self._was_busy = self._was_busy, self.course.busy
-        return bool(self.desk and self.desk.update()) or was_busy or self._was_busy
+        shown, self._shown = self._shown, self.course.spreads
+        return bool(self.desk and self.desk.update()) or shown is not self._shown
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
         course = self.course
         column = ui.left(rect, min(_COLUMN[1], max(_COLUMN[0], 0.27 * rect.width / ui.scale)))
-        ui.left(column, GAP)
-        paint_page(ui, ui.inset(column, 0, GAP), course)
+        paint_page(ui, column, course)
         if self.desk:
             self.desk.paint(ui, rect)
         elif course.spreads:
@@ -108,6 +110,19 @@ class LessonsTab(Tab):
 
     def _ask_open(self) -> None:
         self.shell.ask(FileDialog("Open a lesson", lambda path: self.begin(load_lesson(path)), (".toml",)))
+
+    def _ask_picture(self) -> None:
+        """A page with no grid has only the whole window to offer."""
+        from tdsim.ui.export.page import image_of
+        from tdsim.ui.export.whole import shell_surface
+
+        def save(path: Path) -> None:
+            width, height = self.shell.ui.surface.size
+            with replacing(path) as scratch:
+                image_of(shell_surface(self.shell, (_PICTURE, _PICTURE * height // width))).save(scratch)
+            self.shell.say(f"Saved {path}")
+
+        self.shell.ask(FileDialog("Save a picture of this page", save, (".png",), "page.png"))
 
     def _ask_export(self, desk: Desk) -> None:
         from tdsim.ui.export.dialog import ExportDialog
