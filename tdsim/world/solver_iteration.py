@@ -3,13 +3,14 @@
 import numpy as np
 
 from tdsim.core.arrays import Flags, Floats, Integers
+from tdsim.core.errors import LevelError
 from tdsim.world.solver_linear import chain_values
 from tdsim.world.solver_problem import Problem, states_of
 from tdsim.world.solver_sweeps import SETTLED, Sweeps
 
 _REST = -1  # in a policy: collect nothing more
 _ROUNDING = 2e-15  # relative; a smaller advantage is no reason to change action
-_MOST_ROUNDS = 200
+_MOST_ROUNDS = 500
 
 
 def finite_values(problem: Problem, gamma: float, may_rest: Flags) -> Floats:
@@ -24,26 +25,40 @@ def finite_values(problem: Problem, gamma: float, may_rest: Flags) -> Floats:
     if not acting.any():
         return np.zeros(problem.states + 1)
     sweeps = Sweeps(problem, gamma, rests)
+    v = sweeps.pessimistic_guess()
+    if sweeps.worthwhile and sweeps.run(v, first=True) and (gamma < 1 or _attainable(problem, v, rests)):
+        return v
+    policy = (
+        _ending_policy(problem, rests) if gamma == 1 else _heading(problem, problem.allowed, sweeps.distance)
+    )
+    policy[~acting[:-1]] = _REST
     if sweeps.worthwhile:
-        v = sweeps.pessimistic_guess()
-        if sweeps.run(v) and (gamma < 1 or _attainable(problem, v, rests)):
-            return v
-    distance = problem.distances(problem.allowed, rests) if gamma == 1 else sweeps.distance
-    policy = _heading(problem, problem.allowed, distance)
-    policy[rests[:-1]] = _REST
+        policy = _improved(problem, policy, v, gamma, rests)
     tried: set[int] = set()
-    while True:
-        v = _values_of(problem, policy, gamma)
-        # Meeting a policy again means that only rounding error is left to chase.
-        if hash(policy.tobytes()) in tried or len(tried) == _MOST_ROUNDS:
-            return v
+    best = np.full(len(v), -np.inf)
+    for _ in range(_MOST_ROUNDS):
         tried.add(hash(policy.tobytes()))
+        v = _values_of(problem, policy, gamma)
+        gained = (v - best > SETTLED * np.abs(v)).any()  # if not, only rounding error is left to chase
+        best = np.maximum(best, v)
         better = _improved(problem, policy, v, gamma, rests)
-        if np.array_equal(better, policy) or (sweeps.run(v) and sweeps.large):
-            return v
+        if not gained or hash(better.tobytes()) in tried:
+            return best
+        if sweeps.run(v) and sweeps.large:
+            return np.maximum(best, v)
         policy = _improved(problem, better, v, gamma, rests)
-        if hash(policy.tobytes()) in tried:
+        if hash(policy.tobytes()) in tried:  # sweeps can leave two actions in a false tie
             policy = better
+    raise LevelError(f"The exact values have not settled after {_MOST_ROUNDS} policies. Try a lower gamma.")
+
+
+def _ending_policy(problem: Problem, rests: Flags) -> Integers:
+    """A policy that is certain to end or rest. It heads for an end that pays, where there is a way to one."""
+    policy = _heading(problem, problem.allowed, problem.distances(problem.allowed, rests))
+    policy[rests[:-1]] = _REST
+    hopeful = problem.continuing | (problem.reward > 0)
+    distance = problem.distances(hopeful, ~states_of(problem.allowed))
+    return np.where(distance[:-1] < np.inf, _heading(problem, hopeful, distance), policy)
 
 
 def _attainable(problem: Problem, v: Floats, rests: Flags) -> bool:
@@ -71,7 +86,9 @@ def _values_of(problem: Problem, policy: Integers, gamma: float) -> Floats:
     if len(states):
         rows = problem.successors[states * problem.actions + policy[states]]
         ending = 1 - gamma + gamma * (rows @ np.append(policy == _REST, True))
-        v[states] = chain_values(gamma * rows[:, states], ending, problem.reward[states, policy[states]])
+        reward = problem.reward[states, policy[states]]
+        # Choosing between actions needs even tiny values right, whatever memory that takes.
+        v[states] = chain_values(gamma * rows[:, states], ending, reward, frugal=problem.actions == 1)
     return v
 
 

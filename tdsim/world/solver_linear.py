@@ -1,6 +1,7 @@
 """The values of a Markov chain that ends: the solution of v = r + Pv."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -16,19 +17,26 @@ _MOST_BYPASSING = 150_000_000  # moves handled: a few seconds' work
 _MOST_DENSE = 1500  # states
 
 
-def chain_values(moves: csr_array, ending: Floats, reward: Floats) -> Floats:
+class _StalledError(Exception):
+    pass
+
+
+def chain_values(moves: csr_array, ending: Floats, reward: Floats, frugal: bool) -> Floats:
     """Solve v = reward + moves @ v, where `ending` is what each row of `moves` lacks of 1.
 
     A chance of ending may be far too small to survive subtraction from 1, so it is never found that way.
+    If `frugal`, a huge chain is solved in less memory, accurately only beside its largest value.
     """
     moves = _without_diagonal(moves)
     # The slight excess keeps the system from being singular by rounding. Refinement takes it out again.
     system = csr_array(diags_array((ending + moves.sum(axis=1)) * (1 + 1e-15)) - moves)
     refined = partial(_refined, moves, ending, reward)
-    if moves.nnz > max(_MOST_FACTORED, 2.2 * len(reward)):  # corridors and single paths factor cheaply
-        v, accurate = refined(_two_grids(system), lambda v: np.abs(v).max())
-        if accurate:
-            return v
+    # Corridors and single paths, with few moves a state, are cheap to factor at any size.
+    if frugal and moves.nnz > max(_MOST_FACTORED, 2.2 * len(reward)):
+        with suppress(_StalledError):
+            v, accurate = refined(_two_grids(system), lambda v: np.abs(v).max())
+            if accurate:
+                return v
     solve = _factored(system)
     size = solve(np.abs(reward))
     v, accurate = refined(solve, lambda _: size)
@@ -95,8 +103,10 @@ def _two_grids(system: csr_array) -> Callable[[Floats], Floats]:
     def solve(reward: Floats) -> Floats:
         unit = float(np.abs(reward).max()) or 1.0
         helper = LinearOperator(system.shape, estimate, dtype=float)
-        v: Floats = bicgstab(system, reward / unit, rtol=1e-4, maxiter=40, M=helper)[0]
-        return v * unit
+        v, failed = bicgstab(system, reward / unit, rtol=1e-4, maxiter=40, M=helper)
+        if failed:
+            raise _StalledError
+        return np.asarray(v * unit)
 
     return solve
 

@@ -28,8 +28,8 @@ class Sweeps:
         states = int(self._acting.sum())
         self.large = states >= _LARGE
         self._band_count = 1 + int(states**0.5) // 12 if self.large else 1
-        # Solving a large level's equations once costs about as much as this many sweeps.
-        self._most = 200 + int(states**0.5) if self.large else 24
+        # An eighth of this many sweeps cost about as much as solving the equations once.
+        self._most = 200 + int(states**0.5)
         prizes = states_of(problem.reward > 0)
         self.distance = problem.distances(problem.allowed, prizes if prizes.any() else ~self._acting)
         self._steps = np.where(self.distance < np.inf, self.distance, 0)
@@ -41,22 +41,22 @@ class Sweeps:
         horizon = min(10 * self._steps.max() + 1000, 1 / max(1 - self._gamma, 1e-300))
         return np.where(self._rests, 0, np.median(costs) * horizon)
 
-    def run(self, v: Floats) -> bool:
-        """Improve `v` in place, and say whether it has settled."""
+    def run(self, v: Floats, first: bool = False) -> bool:
+        """Improve `v` in place, and say whether it has settled. The `first` try is the most patient."""
         order, bands = self._bands
         values, stakes = v[order], np.append(self._problem.stakes, 0)[order]
         # The sweeps that news needs to reach every state, however faint it is by then.
-        crossing = self._steps.max() / self._band_count if self.worthwhile else 0
+        crossing = self._steps.max() / self._band_count if first else 0
         # Discounting bounds the error by the last change over 1 − γ. But near γ = 1, a change that is
         # slight beside a value may go on for so many sweeps that it matters.
         least = _ERROR * (1 - self._gamma) * stakes[stakes > 0].min(initial=stakes.max())
         most = 1e-9 * stakes.max()
 
         def slight(values: Floats) -> Floats:
-            return np.clip(SETTLED * (np.abs(values) + stakes), least, most)
+            return np.asarray(SETTLED * (np.abs(values) + stakes)).clip(least, most)
 
         settled = False
-        for sweep in range(1, self._most + 1):
+        for sweep in range(1, 1 + (self._most if first else self._most // 8)):
             before = None if sweep % _BETWEEN_CHECKS or sweep < crossing else values.copy()
             for members, moves, reward, floor in bands:
                 q = moves @ values

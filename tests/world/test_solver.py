@@ -206,6 +206,11 @@ def test_a_goal_reached_only_by_a_long_run_of_slips(length):
     assert greedy_return(corridor, left, 1) == pytest.approx(float(2 - moves), rel=1e-10)
 
 
+@pytest.mark.parametrize("slip", [0, 0.2])
+def test_a_reward_at_the_end_of_a_very_long_corridor(slip):
+    assert_allclose(solve(level("*S" + "." * 50_000 + "G", slip=slip), 1).v[1:-1], 1)
+
+
 def test_two_grids_agree_with_factoring(monkeypatch):
     factored = solve(field(40, step_reward=-1), 1, "random").v
     monkeypatch.setattr("tdsim.world.solver_linear._MOST_FACTORED", 0)
