@@ -16,7 +16,7 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
     """Connect to a scheduler, and yield an executor and how many tasks keep its workers busy."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise RunError("A Dask cluster needs the dask extra: pip install 'tdsim[dask]'.") from None
     try:

@@ -195,7 +195,9 @@ def _heatmap(axes: Axes, heat: Heatmap) -> None:
         words = [_number(value, 3 if abs(value) < 1e7 else 1)] * (roomy and math.isfinite(value))
         words += [f"×{lost:.0f}" if roomy else "×"] * bool(lost > 0)
         if words:
-            dark = math.isfinite(value) and sum(colours(mesh.norm(np.clip(value, low, high)))[:3]) < 1.35
+            dark = (
+                math.isfinite(value) and sum(colours(mesh.norm(np.asarray(value).clip(low, high)))[:3]) < 1.35
+            )
             ink = "white" if dark else _INK
             axes.text(
                 column + 0.5, row + 0.5, "\n".join(words), ha="center", va="center", color=ink, fontsize=size
