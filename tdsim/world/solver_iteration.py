@@ -35,7 +35,7 @@ def finite_values(problem: Problem, gamma: float, may_rest: Flags) -> Floats:
     if sweeps.worthwhile:
         policy = _improved(problem, policy, v, gamma, rests)
     tried: set[int] = set()
-    best = np.full(len(v), -np.inf)
+    best: Floats = np.full(len(v), -np.inf)
     for _ in range(_MOST_ROUNDS):
         tried.add(hash(policy.tobytes()))
         v = _values_of(problem, policy, gamma)

@@ -93,7 +93,7 @@ def _two_grids(system: csr_array) -> Callable[[Floats], Floats]:
     step = 0.8 / system.diagonal()
 
     def estimate(reward: Floats) -> Floats:
-        v = step * reward
+        v: Floats = step * reward
         v += step * (reward - system @ v)
         v += spread @ solve_clusters(spread.T @ (reward - system @ v))
         for _ in range(2):
