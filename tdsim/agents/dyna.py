@@ -46,7 +46,7 @@ class Model(NamedTuple):
 
 
 def empty_model(states: int, actions: int, values: Values) -> Model:
-    return Model(LastSeen.many(states * actions), Known.many(states + 1), Tally.new())
+    return Model(LastSeen.many(states * actions), Known.many(states + 1), Tally.one())
 
 
 @kernel

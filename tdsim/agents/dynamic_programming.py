@@ -44,7 +44,7 @@ def first_sweep(states: int, actions: int, values: Values) -> Sweep:
     policy = Choice.many(states)
     policy["actions"] = (1 << actions) - 1
     previous = values._replace(w=values.w.copy(), counts=values.counts[:0])
-    return Sweep(previous, np.zeros(actions), policy, Phase.new())
+    return Sweep(previous, np.zeros(actions), policy, Phase.one())
 
 
 @kernel

@@ -54,7 +54,7 @@ class Status(Record):
 class Features(NamedTuple):
     """Each state's active features and their values, both (states, active)."""
 
-    index: Integers
+    number: Integers
     x: Floats
 
 
@@ -71,7 +71,7 @@ class Values(NamedTuple):
 class Traces(NamedTuple):
     """The weights whose trace is alive; the first `now.traced` entries count."""
 
-    index: Integers
+    weight: Integers
     z: Floats
 
 

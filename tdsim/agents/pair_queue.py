@@ -25,7 +25,7 @@ class PairQueue(NamedTuple):
 
 
 def empty_queue(pairs: int) -> PairQueue:
-    return PairQueue(Slot.many(pairs + 2), Length.new())
+    return PairQueue(Slot.many(pairs + 2), Length.one())
 
 
 @kernel

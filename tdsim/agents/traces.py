@@ -16,10 +16,10 @@ def _slot(memory: Memory, weight: int) -> int:
     traces: Any = memory.traces
     count, found = memory.now.traced, 0
     for slot in range(count):
-        found += slot + 1 if traces.index[slot] == weight else 0  # with no early exit, this vectorises
+        found += slot + 1 if traces.weight[slot] == weight else 0  # with no early exit, this vectorises
     if found:
         return found - 1
-    traces.index[count], traces.z[count] = weight, 0.0
+    traces.weight[count], traces.z[count] = weight, 0.0
     memory.now.traced = count + 1
     return count
 
@@ -63,10 +63,10 @@ def follow(memory: Memory, settings: Parameters, error: float, tape: Tape | None
     values, slot, count = memory.values, 0, memory.now.traced
     alpha, averaging = settings.alpha, settings.averaging  # read once: this is the hottest loop of all
     while slot < count:
-        i, z = traces.index[slot], traces.z[slot]
+        i, z = traces.weight[slot], traces.z[slot]
         if abs(z) < FADED:
             count -= 1
-            traces.index[slot], traces.z[slot] = traces.index[count], traces.z[count]
+            traces.weight[slot], traces.z[slot] = traces.weight[count], traces.z[count]
         else:
             if averaging:
                 alpha = step_size(values, settings, i)

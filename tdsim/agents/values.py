@@ -16,14 +16,14 @@ def active(features: Features | None) -> int:
     """How many features each state turns on."""
     if features is None:
         return 1
-    return whole(features.index.shape[1])
+    return whole(features.number.shape[1])
 
 
 @kernel
 def _feature(features: Features | None, state: int, k: int) -> tuple[int, float]:
     if features is None:
         return state, 1.0
-    return whole(features.index[state, k]), features.x[state, k]
+    return whole(features.number[state, k]), features.x[state, k]
 
 
 @kernel

@@ -18,7 +18,8 @@ SourceArgument = Annotated[
     str, typer.Argument(metavar="LEVEL", help="A built-in level's name, a level file, or a .tdsim scenario.")
 ]
 AgentOption = Annotated[
-    str | None, typer.Option("--agent", metavar="NAME", help="See `tdsim agents`, or give your own FILE.py. Default: the level's.")
+    str | None,
+    typer.Option("--agent", metavar="NAME", help="See `tdsim agents`, or give your own FILE.py."),
 ]
 DialectOption = Annotated[
     str | None,
@@ -54,7 +55,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         if p.name != "settings"
     ]
     for name, spec in SPECS.items():
-        described = f"{spec.help} {spec.allowed[0].upper()}{spec.allowed[1:]}; usually {Settings.model_fields[name].default}."
+        usual = Settings.model_fields[name].default
+        described = f"{spec.help} {spec.allowed[0].upper()}{spec.allowed[1:]}; usually {usual}."
         option = typer.Option(flag_of(name), metavar="X", help=described)
         parameters.append(
             inspect.Parameter(name, keyword, default=None, annotation=Annotated[str | None, option])

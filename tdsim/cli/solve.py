@@ -34,8 +34,12 @@ def solve(
     given = {name: text for name, text in (("gamma", gamma), ("epsilon", epsilon)) if text is not None}
     settings = make_settings(opening, given)
     exact = solver.solve(world, settings.gamma, policy, settings.epsilon)
-    kinds = {"unbounded_above": np.isposinf, "unbounded_below": np.isneginf, "undefined": np.isnan}
-    endless = {name: np.flatnonzero(test(exact.v)).tolist() for name, test in kinds.items()}
+    kinds = {
+        "unbounded_above": exact.v == np.inf,
+        "unbounded_below": exact.v == -np.inf,
+        "undefined": np.isnan(exact.v),
+    }
+    endless = {name: np.flatnonzero(found).tolist() for name, found in kinds.items()}
 
     def finite(values: Any) -> Any:
         return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -41,7 +41,7 @@ def whole(number: Any) -> int:
 
 @kernel
 def natural(index: int) -> int:
-    """An index below 2³¹ that is not negative. Told so, the compiler drops its code for counting from the end."""
+    """An index from 0 to 2³¹. Told so, the compiler drops its code for counting from the end."""
     return index & 0x7FFF_FFFF
 
 

@@ -45,7 +45,9 @@ _TYPES = {
 
 def outcome_table(actions: int, **columns: Any) -> Outcomes:
     """Give every column its fixed type, so that one compiled loop serves all worlds."""
-    typed = {name: frozen(np.ascontiguousarray(columns[name], kind)) for name, kind in _TYPES.items()}
+    typed: dict[str, Any] = {
+        name: frozen(np.ascontiguousarray(columns[name], kind)) for name, kind in _TYPES.items()
+    }
     return Outcomes(int(actions), **typed)
 
 

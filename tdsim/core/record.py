@@ -41,7 +41,7 @@ class Record(_Scalar):
         cls.layout = np.dtype((cls, np.dtype(fields, align=True)))
 
     @classmethod
-    def new(cls, **values: float) -> Self:
+    def one(cls, **values: float) -> Self:
         """One record. Fields that are not given start at zero."""
         record: Self = cls.many(1)[0]
         for name, value in values.items():

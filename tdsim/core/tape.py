@@ -98,7 +98,7 @@ class Tape(NamedTuple):
 
 def new_tape(updates: int, terms: int, changes: int) -> Tape:
     """A tape with room for so many rows. Its last UpdateRow takes whatever overflows."""
-    head = Head.new(branch=NOTHING)
+    head = Head.one(branch=NOTHING)
     return Tape(head, UpdateRow.many(updates + 1), TermRow.many(terms), ChangeRow.many(changes))
 
 

@@ -150,7 +150,7 @@ def run_batch(
     """
     if episodes:
         require_episodes(level, agent, settings, "The runs are counted in episodes")
-    run, job = Run(level, agent, settings), Job.new()
+    run, job = Run(level, agent, settings), Job.one()
     start, steps = run.snapshot(), np.array(at_steps, np.int64)
     points = Point.many(len(seeds) * (episodes or len(steps))).reshape(len(seeds), -1)
     plan = Plan(

@@ -75,7 +75,7 @@ def new_trap(until: Breakpoint | None, model: Outcomes, halts: bool = True) -> T
     """Set a trap. `prime` must see it before it is used, and again after the world changes."""
     stop = until or Breakpoint()
     state, action = stop.value or (None, None)
-    conditions = Conditions.new(
+    conditions = Conditions.one(
         armed=until is not None,
         halts=halts,
         state=NOTHING if state is None else state,

@@ -3,18 +3,16 @@
 Interpreted and compiled runs give identical results, so the choice is only one of time.
 """
 
-import os
-import pickle
-import subprocess
-import sys
+import math
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-from tdsim.core.kernel import Signature, compiled, is_cached, types_of
+from tdsim.core.kernel import compiled, is_cached, types_of
+from tdsim.engine.workshop import Workshop
 
 # Interpret for about as long as importing numba and loading from the cache would take.
 _PATIENCE_SECONDS = 0.5
@@ -34,7 +32,9 @@ _interpreted_seconds: defaultdict[Recipe, float] = defaultdict(float)
 _asked: set[Recipe] = set()
 _requests: SimpleQueue[tuple[Recipe, tuple[Any, ...]]] = SimpleQueue()
 _one_at_a_time = threading.Lock()
+_workshop = Workshop()
 _in_background = False
+_last_needed = -math.inf  # when anyone last had to wait
 
 
 def compile_in_background(on: bool = True) -> None:
@@ -52,34 +52,41 @@ def fastest(recipe: Recipe, arguments: tuple[Any, ...], steps: float) -> Callabl
     if recipe not in _ready:
         if _in_background:
             _ask(recipe, arguments)
-        elif steps > _PATIENCE_STEPS or _interpreted_seconds.get(recipe, 0) > _PATIENCE_SECONDS:
-            return compile_now(recipe, arguments)
-        elif (
-            recipe not in _interpreted_seconds and _ready and is_cached(_kernel(recipe), types_of(*arguments))
-        ):
+        elif _worth_the_wait(recipe, arguments, steps):
             return compile_now(recipe, arguments)
     return _ready.get(recipe)
 
 
+def _worth_the_wait(recipe: Recipe, arguments: tuple[Any, ...], steps: float) -> bool:
+    if steps > _PATIENCE_STEPS or _interpreted_seconds.get(recipe, 0) > _PATIENCE_SECONDS:
+        return True
+    # Once numba is running, loading one more loop from the cache is quick. Look just the first time.
+    return (
+        bool(_ready)
+        and recipe not in _interpreted_seconds
+        and is_cached(_kernel(recipe), types_of(*arguments))
+    )
+
+
 def compile_now(recipe: Recipe, arguments: tuple[Any, ...]) -> Callable[..., None]:
     """The compiled kernel, waiting for it if need be."""
+    global _last_needed
     if recipe not in _ready:
-        with _one_at_a_time:
-            if recipe not in _ready:
-                _ready[recipe] = _build(recipe, types_of(*arguments))
+        _last_needed = math.inf
+        try:
+            _build(recipe, arguments)
+        finally:
+            _last_needed = time.monotonic()
     return _ready[recipe]
 
 
-def _build(recipe: Recipe, signature: Signature) -> Callable[..., None]:
-    if _in_background and not is_cached(_kernel(recipe), signature):
-        # Compiling is mostly Python, and in this process would take the GIL from the window.
-        # If the other process cannot fill the cache, the work is done here after all.
-        with suppress(OSError):
-            job = pickle.dumps((recipe, signature))
-            subprocess.run(
-                [sys.executable, "-P", "-m", __name__], input=job, capture_output=True, check=False
-            )
-    return compiled(_kernel(recipe), signature)
+def _build(recipe: Recipe, arguments: tuple[Any, ...]) -> None:
+    with _one_at_a_time:
+        if recipe not in _ready:
+            signature = types_of(*arguments)
+            if _in_background and not is_cached(_kernel(recipe), signature):
+                _workshop.compile(recipe.make, recipe.parts, signature)
+            _ready[recipe] = compiled(_kernel(recipe), signature)
 
 
 def note_interpreted(recipe: Recipe, seconds: float) -> None:
@@ -100,14 +107,9 @@ def _ask(recipe: Recipe, arguments: tuple[Any, ...]) -> None:
 
 def _serve() -> None:
     while True:
-        compile_now(*_requests.get())
-
-
-def _fill_cache(recipe: Recipe, signature: Signature) -> None:
-    if hasattr(os, "nice"):
-        os.nice(5)
-    compiled(_kernel(recipe), signature)
-
-
-if __name__ == "__main__":
-    _fill_cache(*pickle.load(sys.stdin.buffer))
+        request = _requests.get()
+        # These can be interpreted meanwhile, so a sweep that cannot start without its loops goes first.
+        while time.monotonic() < _last_needed + 0.3:
+            time.sleep(0.1)
+        _build(*request)
+        del request  # it holds a run's arrays

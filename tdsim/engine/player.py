@@ -40,7 +40,7 @@ class Player:
     def __init__(
         self, history: History, agent: Agent, cues: Cues | None = None, ledger: Ledger | None = None
     ):
-        """The player that is given the ledger is the one on show; others replay without moving the frontier."""
+        """The player with the ledger is the one on show; others replay without moving the frontier."""
         self.history, self.cues, self.leads = history, cues, ledger is not None
         self.run = Run(history.level, agent, history.settings, ledger)
         self.applied = 0
@@ -170,7 +170,7 @@ class Player:
         if self.cues:
             cues = self.cues(steps, min(pause - steps, _MOST_CUES, run.pace.steps_in(seconds)))
         elif isinstance(event, Drive) and event.step == steps:
-            cues = Cue.new(action=event.action, next_action=WAIT).base
+            cues = Cue.one(action=event.action, next_action=WAIT).base
             self.applied += 1
         if cues is not None:
             recorder, pause = recorder or self._plain, steps + len(cues)

@@ -60,7 +60,7 @@ class Readings:
         if values.features is None:
             found = table.copy() if states is None else table.take(states, axis=0)
         else:
-            index, x = values.features.index[at], values.features.x[at]
+            index, x = values.features.number[at], values.features.x[at]
             found = table[index[..., 0]] * x[..., :1]
             for k in range(1, index.shape[-1]):
                 found += table[index[..., k]] * x[..., k : k + 1]
@@ -111,7 +111,7 @@ class Readings:
         if memory.traces is None:
             found = self._per_state(z, states)
         else:
-            traced = memory.traces.index[: memory.now.traced]
+            traced = memory.traces.weight[: memory.now.traced]
             z[traced] = memory.traces.z[: memory.now.traced]
             found = self._per_state(z, states)
             z[traced] = 0.0
@@ -223,7 +223,7 @@ class Readings:
         features, (rows, columns) = self._run.memory.values.features, self._run.level.shape
         if features is None:
             return []
-        index, (row, column) = features.index.reshape(rows, columns, -1), divmod(state, columns)
+        index, (row, column) = features.number.reshape(rows, columns, -1), divmod(state, columns)
         boxes = []
         for k, feature in enumerate(index[row, column]):
             down, across = (

@@ -27,7 +27,7 @@ class Recorder:
         self, moves: int = 0, explains: bool = False, until: Breakpoint | None = None, halts: bool = True
     ):
         self.until, self._halts = until, halts
-        self.places, self.log = Places.new(keep_tape=explains), MoveRow.many(moves)
+        self.places, self.log = Places.one(keep_tape=explains), MoveRow.many(moves)
         self.tape: Tape = new_tape(1, 0, 4096)
         self.late_updates = 0  # at the tape's start: those of the move before, which was waiting
         self.settings: Settings  # those in force at the last call of the loop

@@ -31,7 +31,7 @@ def choose_agent(level: Level, agent: AgentLike | None) -> Agent:
     if isinstance(agent, Agent):
         return agent
     if isinstance(agent, type) or (agent is not None and split_name(str(agent))):
-        return own_agent(level, agent)  # type: ignore[arg-type]
+        return own_agent(level, agent)
     if hasattr(agent, "learn"):
         raise SettingError(f"Give the class {type(agent).__name__} itself: each run makes its own object.")
     if agent is not None:
@@ -82,7 +82,7 @@ def step_limit(level: Level, agent: Agent, settings: Settings) -> int:
 
 def make_parameters(level: Level, agent: Agent, settings: Settings) -> Parameters:
     plain = ("gamma", "lam", "n", "sigma", "planning_steps", "kappa", "theta", "temperature", "epsilon_decay")
-    return Parameters.new(
+    return Parameters.one(
         **{name: getattr(settings, name) for name in plain},
         alpha=0.0 if settings.alpha == "1/n" else settings.alpha,
         averaging=settings.alpha == "1/n",
@@ -106,13 +106,13 @@ def make_memory(level: Level, agent: Agent, settings: Settings) -> Memory:
     columns = actions if agent.learns == "q" else 1
     features, unit = make_features(level.shape, settings)
     w = np.repeat(unit * settings.init, columns) if settings.init else np.zeros(len(unit) * columns)
-    values = Values(w, np.zeros(len(w), np.int64), tuple(range(columns)), features, Status.new())
+    values = Values(w, np.zeros(len(w), np.int64), tuple(range(columns)), features, Status.one())
     memory = Memory(
         values=values,
-        now=Now.new(epsilon=opening_epsilon(agent, settings)),
+        now=Now.one(epsilon=opening_epsilon(agent, settings)),
         actions=tuple(range(actions)),
-        choice=Stream.new(),
-        planning=Stream.new(),
+        choice=Stream.one(),
+        planning=Stream.one(),
         policy=None,
         traces=Traces(np.zeros(SMALLEST_BUFFER, np.uint32), np.zeros(SMALLEST_BUFFER))
         if agent.has_traces

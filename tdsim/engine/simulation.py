@@ -65,7 +65,7 @@ class Simulation(Readings, Pictured):
             self._script = Script(leader.replayer())
             leader._followers.add(self)
         self.leader = leader
-        self.history = History(level, setup.resolve_settings(level, chosen, settings))
+        self.history: History = History(level, setup.resolve_settings(level, chosen, settings))
         self._log = EpisodeLog()
         self._player = Player(self.history, chosen, self._script, self._log.ledger)
         self._player.run.compiled = compiled
@@ -75,7 +75,7 @@ class Simulation(Readings, Pictured):
         self.stopped_by: str | None = None  # in words, the breakpoint that ended the last `run`
 
     def __repr__(self) -> str:
-        return f"<Simulation of {self.agent.name} on {self.level.name!r}, step {self.steps:,}, episode {self.episodes:,}>"
+        return f"<Simulation of {self.agent.name} on {self.level.name!r} at step {self.steps:,}>"
 
     # Going on
 

@@ -7,7 +7,7 @@ from tdsim.engine.run import Parts, Run, Snapshot
 from tdsim.engine.state import arrays_in
 from tdsim.engine.walk import CURVE, EXPLORED, TRAIL
 
-_BUFFERS = (".memory.path", ".memory.traces.index", ".memory.traces.z")  # these come in any size
+_BUFFERS = (".memory.path", ".memory.traces.weight", ".memory.traces.z")  # these come in any size
 
 
 def check_arrays(run: Run, snapshot: Snapshot, steps: int, episodes: int) -> None:
@@ -42,7 +42,7 @@ def check_arrays(run: Run, snapshot: Snapshot, steps: int, episodes: int) -> Non
     _require(_within(moves, 0, len(run.world.probability) - 1), "its trail is out of range")
     _require(0 <= now.traced <= (0 if traces is None else len(traces.z)), "its traces are miscounted")
     if traces is not None:
-        fits = len(traces.index) == len(traces.z) and _within(traces.index, 0, len(run.memory.values.w) - 1)
+        fits = len(traces.weight) == len(traces.z) and _within(traces.weight, 0, len(run.memory.values.w) - 1)
         _require(fits, "a trace is out of range")
     if path is not None:
         ring = len(path).bit_count() == 1 and 0 <= now.first <= now.last < now.first + len(path)

@@ -46,7 +46,7 @@ def with_room(memory: Memory, shrink: bool = False) -> Memory:
     if memory.traces is not None:
         used = memory.now.traced
         if size := _new_size(len(memory.traces.z), used, shrink):
-            traces = Traces(*(np.zeros(size, column.dtype) for column in memory.traces))
+            traces = Traces._make(np.zeros(size, column.dtype) for column in memory.traces)
             for new, old in zip(traces, memory.traces, strict=True):
                 new[:used] = old[:used]
             memory = memory._replace(traces=traces)

@@ -17,7 +17,7 @@ _SOFTMAX_ROUNDS = 200
 
 
 def limit_of(agent: Agent, settings: Settings) -> tuple[str, float]:
-    """Whose values the agent converges to: a policy of the solver's or "softmax", and its ε or temperature."""
+    """Whose values the agent converges to: a solver's policy or "softmax", and its ε or temperature."""
     if agent.limit == "policy":
         return settings.policy, settings.epsilon if settings.policy == "epsilon-greedy" else 0.0
     if agent.limit == "optimal":

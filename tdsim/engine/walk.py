@@ -55,7 +55,7 @@ class Ledger(NamedTuple):
 
 def new_walk(states: int) -> Walk:
     visits, trail = np.zeros(states, np.int64), np.zeros(TRAIL, np.uint32)
-    return Walk(Clock.new(), Stream.new(), visits, trail, np.zeros(CURVE), np.zeros(CURVE))
+    return Walk(Clock.one(), Stream.one(), visits, trail, np.zeros(CURVE), np.zeros(CURVE))
 
 
 def new_ledger(size: int = 1) -> Ledger:

@@ -1,5 +1,7 @@
 """What must hold for every agent, and the mistakes that other tools have made."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -133,7 +135,7 @@ def test_traces_end_with_the_episode(agent):
 def test_the_action_bootstrapped_on_is_the_action_taken(agent):
     sim = Simulation(ROUGH, agent, epsilon=0.5, compiled=False)
     steps = [sim.step() for _ in range(80)]
-    for step, following in zip(steps, steps[1:], strict=False):
+    for step, following in pairwise(steps):
         assert (step.next_action is not None) == (sim.agent.looks_ahead and not step.terminated)
         assert step.truncated or step.next_action in (None, following.action)
 

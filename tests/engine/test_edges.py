@@ -16,7 +16,8 @@ ODD_LEVELS = {
     "one cell": "map = 'S'",
     "walled in": "step_reward = -1\nmap = '''\nS#.\n##G\n'''",
     "no terminal": "step_reward = 1\nmap = 'S..'",
-    "huge rewards": "step_reward = -1e300\nmap = 'S.G'\n[tiles.G]\nterminal = true\nreward = 1e300\nreward_sd = 1e300",
+    "huge rewards": "step_reward = -1e300\nmap = 'S.G'\n"
+    "tiles.G = {terminal = true, reward = 1e300, reward_sd = 1e300}",
 }
 
 

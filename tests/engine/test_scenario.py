@@ -86,7 +86,7 @@ def test_a_release_that_draws_differently_keeps_what_was_learned(saved, monkeypa
         ("scenario.json", lambda text: text[:50], "damaged"),
         ("0/memory.values.w.npy", lambda _: as_npy(np.zeros(3)), "wrong shape"),
         ("0/memory.values.w.npy", lambda _: as_npy(np.array([print], object)), "damaged"),
-        ("0/memory.traces.index.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 999), "out of range"),
+        ("0/memory.traces.weight.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 999), "out of range"),
     ],
 )
 def test_a_wrong_file_is_named(saved, member, change, message):

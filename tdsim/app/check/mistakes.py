@@ -179,7 +179,7 @@ def _own_errors(memory: Memory, settings: Parameters, t: Transition, tape: Tape 
     traces: Any = memory.traces
     before, visited = memory.values.w.copy(), value(memory.values, t.state, t.action)
     td_lambda.td_lambda(memory, settings, t, tape)
-    index, z = traces.index[: memory.now.traced], traces.z[: memory.now.traced]
+    index, z = traces.weight[: memory.now.traced], traces.z[: memory.now.traced]
     memory.values.w[index] += settings.alpha * z * (visited - before[index])
 
 

@@ -69,7 +69,7 @@ def _other_actions_cleared(memory: Memory, settings: Parameters, t: Transition) 
     """A replacing trace that also clears the traces of the state's other actions."""
     traces: Any = memory.traces
     if settings.replacing:
-        traces.z[traces.index // len(memory.actions) == t.state] = 0.0
+        traces.z[traces.weight // len(memory.actions) == t.state] = 0.0
     return t
 
 
