@@ -164,7 +164,7 @@ def test_returns_that_the_ledger_has_written_over_are_replayed(monkeypatch, many
     monkeypatch.setattr(episode_log, "_RING", 8)
     sim = Simulation(LEVEL, "q-learning", compiled=False)
     sim.run(episodes=60)
-    for step in (sim.steps, 100, 17, 300, 290, sim.steps):
+    for step in (sim.steps, 100, 17, 200, 190, sim.steps):
         sim.seek(step)
         assert sim.returns.tolist() == returns[: sim.episodes][-6:].tolist()
 
