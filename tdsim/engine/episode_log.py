@@ -52,4 +52,5 @@ class EpisodeLog:
             player.play(history.frontier, end)
             self.played(replayed_from, end)
             first = max(first, self._first)
-        return column[np.arange(first, end) % _RING]
+        head = column[first % _RING :][: end - first]
+        return np.concatenate([head, column[: end - first - len(head)]])

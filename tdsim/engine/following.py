@@ -1,16 +1,44 @@
 """Learning from another run's experience: its actions, replayed into the same world with the same seed."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
+from tdsim.agents.agent import Agent
 from tdsim.core.arrays import Array
-from tdsim.core.errors import AgentError
+from tdsim.core.errors import AgentError, SettingError
+from tdsim.engine.history import Edit, Event, Set
 from tdsim.engine.player import Player
 from tdsim.engine.probe import Cue
 from tdsim.engine.recorder import Recorder
+from tdsim.world.level import Level
 
 _READ_AHEAD = 64
+
+
+def world_events(events: Iterable[Event]) -> list[Event]:
+    """Those of a leader's events that change the experience itself, and so must happen to a follower too."""
+    shared: list[Event] = []
+    for event in events:
+        if isinstance(event, Edit):
+            shared.append(event)
+        elif isinstance(event, Set) and "max_steps" in event.changes:
+            shared.append(Set(event.step, {"max_steps": event.changes["max_steps"]}))
+    return shared
+
+
+def check_pairing(level: Level, agent: Agent, leader: Player) -> None:
+    if agent.sweeps or leader.run.agent.sweeps:
+        raise SettingError("Dynamic programming makes no moves, so it cannot share experience.")
+    known = [
+        leader.history.level,
+        *(event.level for event in leader.history.events if isinstance(event, Edit)),
+    ]
+    if not any(level.stages is other.stages or level.to_text() == other.to_text() for other in known):
+        raise SettingError(
+            f"The leader is on {known[0].name}, so its experience is of no use on {level.name}."
+        )
 
 
 class Script:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right, insort
 from collections import deque
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -69,6 +70,14 @@ class History:
         self._steps: list[int] = []
         self._newest: deque[int] = deque(maxlen=16)
         self._bytes = 0
+
+    def copy(self) -> "History":
+        """Events and checkpoints never change, so only what holds them is copied."""
+        twin = copy(self)
+        vars(twin).update(
+            {name: copy(part) for name, part in vars(self).items() if isinstance(part, list | dict | deque)}
+        )
+        return twin
 
     @property
     def checkpoints(self) -> list[Checkpoint]:

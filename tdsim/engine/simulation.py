@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from tdsim.agents.agent import Agent
 from tdsim.core.arrays import Array, Floats, Integers
 from tdsim.core.errors import RunError, SettingError, unknown
 from tdsim.core.notebook import Pictured
@@ -20,7 +21,7 @@ from tdsim.core.settings import SPECS
 from tdsim.engine import setup
 from tdsim.engine.breakpoints import Breakpoint, Hit, all_optimal
 from tdsim.engine.episode_log import EpisodeLog
-from tdsim.engine.following import Script
+from tdsim.engine.following import Script, check_pairing, world_events
 from tdsim.engine.history import Drive, Edit, Event, History, Set
 from tdsim.engine.loop import NEVER
 from tdsim.engine.player import Player, Stop
@@ -59,11 +60,10 @@ class Simulation(Readings, Pictured):
         chosen = setup.choose_agent(level, agent)
         self._script, self._followers = None, WeakSet[Simulation]()
         if leader:
-            if chosen.sweeps or leader.agent.sweeps:
-                raise SettingError("Dynamic programming makes no moves, so it cannot share experience.")
+            check_pairing(level, chosen, leader._player)
+            level = leader.history.level
             settings |= {name: getattr(leader.history.settings, name) for name in ("seed", "max_steps")}
             self._script = Script(leader.replayer())
-            leader._followers.add(self)
         self.leader = leader
         self.history: History = History(level, setup.resolve_settings(level, chosen, settings))
         self._log = EpisodeLog()
@@ -73,6 +73,10 @@ class Simulation(Readings, Pictured):
         self._recorder = Recorder(moves=1, explains=True)
         self._last_step: Step | None = None
         self.stopped_by: str | None = None  # in words, the breakpoint that ended the last `run`
+        if leader:
+            self.history.events += world_events(leader.history.events)
+            self._player.go(0)
+            leader._followers.add(self)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.agent.name} on {self.level.name!r} at step {self.steps:,}>"
@@ -220,7 +224,13 @@ class Simulation(Readings, Pictured):
 
     def _happen(self, event: Event) -> None:
         # Settings and levels are checked before this point, so the change cannot fail half-made.
+        if self.leader and world_events([event]):
+            raise RunError("This run shares its leader's level and step limit. Change those on the leader.")
         self.history.branch(self.steps, self._player.applied, event)
+        if self.leader:
+            self.history.events += [
+                e for e in world_events(self.leader.history.events) if e.step > self.steps
+            ]
         self._log.forget_from(self.episodes)
         self._player.go(self.steps)
         for follower in self._followers:
@@ -229,15 +239,13 @@ class Simulation(Readings, Pictured):
     def _leader_changed(self, event: Event) -> None:
         """The leader's action after `event.step` may be another now, and this one has learned from it."""
         history, step = self.history, event.step
-        history.events[:] = [own for own in history.events if own.step <= step]
-        if isinstance(event, Edit):
-            history.events.append(event)
-        elif isinstance(event, Set) and "max_steps" in event.changes:
-            history.events.append(Set(step, {"max_steps": event.changes["max_steps"]}))
+        history.events[:] = [*(own for own in history.events if own.step <= step), *world_events([event])]
         history.frontier = min(history.frontier, step)
         history.forget_from(max(step, 1))
         self._go(min(self.steps, step))
         self._log.forget_from(self.episodes)
+        for follower in self._followers:
+            follower._leader_changed(event)
 
     def _check_place(self, state: int | None, action: int | None) -> None:
         for name, index, count in (
@@ -373,12 +381,19 @@ class Simulation(Readings, Pictured):
         from tdsim.engine.scenario import read_scenario
 
         saved = read_scenario(path, agent)
-        history = saved.history
-        given = {name: value for name, value in history.settings if saved.agent.accepts(name)}
-        sim = cls(history.level, saved.agent, compiled=compiled, **given)
-        sim.history = sim._player.history = history
+        sim = cls.on(saved.history, saved.agent, compiled=compiled)
         sim._player.restore(saved.now)
         sim._log.fill(sim.episodes, saved.returns, saved.lengths)
+        return sim
+
+    @classmethod
+    def on(cls, history: History, agent: Agent, **options: Any) -> "Simulation":
+        """A run that takes over a history, and stands at its start."""
+        given = {name: value for name, value in history.settings if agent.accepts(name)}
+        sim = cls(history.level, agent, **options, **given)
+        sim.history = sim._player.history = history
+        sim._player.restore(history.before(history.earliest))
+        sim._go(history.earliest)
         return sim
 
 

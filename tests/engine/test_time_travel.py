@@ -234,3 +234,19 @@ def test_a_follower_keeps_to_a_leader_that_is_changed_driven_and_rewound(many_ch
     follower.run(steps=leader.steps - follower.steps)
     assert follower.visits.tolist() == leader.visits.tolist()
     assert follower.q == pytest.approx(leader.q, abs=1e-14)
+
+
+def test_a_follower_meets_its_leaders_edits_whenever_it_joins_or_changes():
+    leader = Simulation(LEVEL, "q-learning", compiled=False)
+    leader.run(steps=10)
+    leader.edit(*EDITS[1])
+    leader.run(steps=30)
+    follower = Simulation(leader.level, "sarsa", leader=leader, compiled=False)
+    follower.run(steps=5)
+    follower.set(alpha=0.5)
+    follower.run(steps=35)
+    assert follower.visits.tolist() == leader.visits.tolist()
+    with pytest.raises(TdsimError, match="on the leader"):
+        follower.edit(*EDITS[0])
+    with pytest.raises(TdsimError, match="no use on Cliff"):
+        Simulation("cliff", "sarsa", leader=leader)
