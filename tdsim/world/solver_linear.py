@@ -95,7 +95,7 @@ def _two_grids(system: csr_array) -> Callable[[Floats], Floats]:
     def estimate(reward: Floats) -> Floats:
         v: Floats = step * reward
         v += step * (reward - system @ v)
-        v += spread @ solve_clusters(spread.T @ (reward - system @ v))
+        v += solve_clusters(np.asarray(np.bincount(cluster, reward - system @ v), float))[cluster]
         for _ in range(2):
             v += step * (reward - system @ v)
         return v
