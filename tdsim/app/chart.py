@@ -31,6 +31,7 @@ class Guide(NamedTuple):
     y: float
     colour: Colour
     label: str = ""
+    span: tuple[float, float] = -math.inf, math.inf  # of x
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,9 @@ class Chart:
             if not line.faint and len(y := np.clip(line.y[np.isfinite(line.y)], -_HUGE, _HUGE)):
                 # Early episodes can be a hundred times worse than the ones worth looking at.
                 kept = y[len(y) // 8 :] if self.trimmed and len(y) > 24 else y
-                ends += [float(kept.min()), float(kept.max())]
+                low, high = float(kept.min()), float(kept.max())
+                reach = 2 * (high - low) or math.inf
+                ends += [max(float(y.min()), low - reach), min(float(y.max()), high + reach)]
         return ticks(max(min(ends, default=0), -_HUGE), min(max(ends, default=1), _HUGE), most)
 
 

@@ -62,7 +62,8 @@ def paint_chart(ui: Canvas, rect: Rect, chart: Chart, pick: Callable[[float], ob
             _paint_line(ui, axes, line, dotted=bool(chart.x_marks))
         for guide in chart.guides:
             for y in axes.ys(np.array([guide.y]))[np.isfinite([guide.y])].tolist():
-                for x in range(plot.x, plot.right, ui.px(10)):
+                left, right = axes.xs(np.array(guide.span)).round().astype(int).tolist()
+                for x in range(left, right, ui.px(10)):
                     ui.surface.fill(guide.colour, (x, round(y), ui.px(5), max(1, ui.px(1))))
     if ui.region("Chart", plot, click=pick and (lambda: pick(axes.x_at(ui.pointer.at[0])))):
         _read_off(ui, axes, chart)
@@ -76,8 +77,12 @@ class _Axes:
         return np.asarray(np.interp(x, self.x_range, (self.plot.left, self.plot.right)))
 
     def ys(self, y: Array) -> Array:
-        """Values beyond the axis lie along its end."""
-        return np.asarray(np.interp(y, self.y_range, (self.plot.bottom, self.plot.top)))
+        """Values beyond the axis run off the plot, though not so far as to overflow."""
+        (low, high), plot = self.y_range, self.plot
+        span = high - low
+        return np.asarray(
+            np.interp(y, (low - span, high + span), (plot.bottom + plot.height, plot.top - plot.height))
+        )
 
     def x_at(self, pixel: int) -> float:
         return float(np.interp(pixel, (self.plot.left, self.plot.right), self.x_range))

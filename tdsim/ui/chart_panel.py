@@ -13,6 +13,7 @@ from tdsim.ui.canvas import SMALL, Canvas
 from tdsim.ui.chart import paint_chart, paint_legend
 from tdsim.ui.controls import button, chips
 from tdsim.ui.keys import tip_of
+from tdsim.ui.menus import Item, dropdown
 
 
 class ChartPanel:
@@ -41,17 +42,16 @@ class ChartPanel:
 
     def paint(self, ui: Canvas, area: Rect, header: Rect) -> None:
         study = self._study
-        chips(ui, header, self._kinds, self._shown, partial(setattr, study, "chart"))
         if self._shown == "cell":
-            button(
-                ui,
-                ui.left(header, 20, 6),
-                "×",
-                partial(study.watch_cell, None),
-                tip_of("unwatch"),
-                quiet=True,
-            )
+            unwatch = partial(study.watch_cell, None)
+            button(ui, ui.right(header, 22, 4), "×", unwatch, tip_of("unwatch"), quiet=True)
             button(ui, ui.right(header, 92, 12), "Last change", "last-change", size=SMALL)
+        choose = partial(setattr, study, "chart")
+        if ui.px(sum(ui.width(kind.label, 12) + 18 for kind in self._kinds.values())) <= header.width:
+            chips(ui, header, self._kinds, self._shown, choose)
+        else:
+            items = [Item(name, kind.label) for name, kind in self._kinds.items()]
+            dropdown(ui, ui.left(header, 130, 8), "Charts", items, self._shown, choose, "What to chart")
         for chart in self._charts[:1]:
             paint_legend(ui, header, chart)
         for chart, place in zip(self._charts, ui.columns(area, max(1, len(self._charts)), 14), strict=False):

@@ -207,7 +207,7 @@ def scrolling(ui: Canvas, rect: Rect, key: Hashable) -> Iterator[Rect]:
         ratio = rect.height / scroll.height
         lane = Rect(rect.right, rect.y, ui.px(12), rect.height)
         lit = ui.region("Scroll bar", lane, drag=lambda moment: move(moment.moved[1] / ratio))
-        thumb = Rect(lane.x + ui.px(3), 0, ui.px(4), max(ui.px(24), round(rect.height * ratio)))
+        thumb = Rect(lane.x + ui.px(4), 0, ui.px(3), max(ui.px(24), round(rect.height * ratio)))
         thumb.y = rect.y + round((rect.height - thumb.height) * scroll.offset / hidden)
         ui.box(thumb, ui.theme.muted if lit else ui.theme.faint)
 

@@ -1,7 +1,8 @@
 """The window: first frame, frame rate and learning rate flat out, slow methods, and CPU while paused.
 
-It opens a real window, or an invisible one under SDL_VIDEODRIVER=dummy. Give a number of minutes to
-run flat out for that long instead, and report the memory used.
+It needs two idle cores: one paints and one learns. It opens a real window, or an invisible one under
+SDL_VIDEODRIVER=dummy. Give a number of minutes to run flat out for that long instead, and report the
+memory used.
 """
 
 import math
