@@ -94,7 +94,7 @@ class _Checker:
             findings += self._parted(rules, experiences[len(replays) - 1], replays[-1], read)
         if (last := experiences[-1]).fault:
             findings.append(self._at(last, len(last.moves) + 1, Finding("error", last.fault)))
-        for habit in bad_habits(experiences) if reference.learns == "q" else ():
+        for habit in bad_habits(experiences, reference.looks_ahead) if reference.learns == "q" else ():
             finding = Finding(habit.name, habit.text, habit.evidence)
             findings.append(self._at(habit.example.seen, habit.example.step, finding))
         return Report(own.name, reference.name, sum(replay.agreed for replay in replays), findings)

@@ -17,6 +17,7 @@ class Choice(NamedTuple):
     action: int
     tied: frozenset[int]  # greedy, whenever the choice may have been made
     greedy: frozenset[int]  # greedy at one such time at least
+    first: bool  # of its episode
 
     @property
     def others(self) -> float:
@@ -31,10 +32,11 @@ class Habit(NamedTuple):
     example: Choice
 
 
-def bad_habits(experiences: Sequence[Experience]) -> list[Habit]:
+def bad_habits(experiences: Sequence[Experience], looks_ahead: bool) -> list[Habit]:
     choices = [choice for seen in experiences for choice in _choices(seen)]
     unexploring = [choice for choice in choices if choice.seen.settings["epsilon"] == 0]
-    found = _fixed_ties(unexploring or choices), _no_exploring(choices), _not_greedy(choices)
+    found = [_fixed_ties(unexploring or choices), _no_exploring(choices), _not_greedy(choices)]
+    found += [_carried_over(unexploring)] * looks_ahead
     return [habit for habit in found if habit]
 
 
@@ -45,7 +47,8 @@ def _choices(seen: Experience) -> Iterator[Choice]:
         rows = [table.reshape(seen.level.cells.size, -1)[step.state].tolist() for table in tables]
         sets = [frozenset(a for a, x in enumerate(row) if x == max(row)) for row in rows]
         tied = sets[0] if len(set(sets)) == 1 else frozenset()
-        yield Choice(seen, step.number, step.action or 0, tied, frozenset().union(*sets))
+        first = step.episode != earlier.step.episode
+        yield Choice(seen, step.number, step.action or 0, tied, frozenset().union(*sets), first)
 
 
 def _fixed_ties(choices: list[Choice]) -> Habit | None:
@@ -75,6 +78,18 @@ def _no_exploring(choices: list[Choice]) -> Habit | None:
         "It never explores. With chance ε, take any action at random.",
         f"All {len(chances)} choices were greedy, where about {expected:.0f} should not have been.",
         chances[-1],
+    )
+
+
+def _carried_over(unexploring: list[Choice]) -> Habit | None:
+    strays = [choice for choice in unexploring if choice.action not in choice.greedy]
+    if len(strays) < _ENOUGH / 10 or not all(choice.first for choice in strays):
+        return None
+    return Habit(
+        "action-carried-over",
+        "An episode begins with the A′ left from the last one. After `terminated` or `truncated`, forget it.",
+        f"With ε = 0, {len(strays)} choices were not greedy, and each was the first of its episode.",
+        strays[0],
     )
 
 

@@ -8,7 +8,7 @@ from tdsim.agents import n_step, one_step, td_lambda
 from tdsim.agents.agent import Agent
 from tdsim.agents.memory import Memory, Parameters, Transition, forget_episode
 from tdsim.agents.path import at, due, horizon, remember
-from tdsim.agents.values import move_toward, value
+from tdsim.agents.values import entry, move_toward, value
 from tdsim.app.check.readings import KINDS, greedy_next, is_greedy
 from tdsim.app.check.replay import Learn, Rule
 from tdsim.core.settings import Settings
@@ -68,6 +68,21 @@ def _terminal_bootstrap(rule: Rule, agent: Agent, settings: Settings) -> Iterato
 def _truncation_as_termination(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
     """Truncation is treated as termination. When only `truncated` is true, still bootstrap."""
     yield rule.told(lambda _m, _s, t: t._replace(terminated=t.terminated or t.truncated))
+
+
+@_mistake
+def _same_action(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on Q(S′,A), with the action just taken. The target is about what is done next, in S′."""
+    if agent.learns == "q" and (agent.looks_ahead or agent.family == one_step.FAMILY):
+        sampling = rule if agent.looks_ahead else replace(rule, agent=one_step.SARSA)
+        yield sampling.told(lambda _m, _s, t: t._replace(next_action=t.action))
+
+
+@_mistake
+def _same_state(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It bootstraps on the state that it left. The target needs the values of `next_state`."""
+    if not agent.has_path:
+        yield rule.told(lambda _m, _s, t: t if t.terminated else t._replace(next_state=t.state))
 
 
 @_mistake
@@ -228,3 +243,55 @@ def _step_size_missing(rule: Rule, agent: Agent, settings: Settings) -> Iterator
     """The step size is missing or reversed: a value moves the share α of the way to its target."""
     if settings.alpha != "1/n":
         yield from (rule.setting(alpha=alpha) for alpha in (1.0, 1 - settings.alpha, -settings.alpha))
+
+
+# Slips in a one-step update's last line. `q` is the old value and `g` the target.
+
+_Formula = Callable[[float, float, Parameters, Transition], float]
+
+
+def _rewritten(rule: Rule, agent: Agent, formula: _Formula, at_next: bool = False) -> Iterator[Rule]:
+    """With `formula` in place of q + α (g − q). If `at_next`, that change is made to the next state."""
+
+    def learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None) -> None:
+        w, i = memory.values.w, entry(memory.values, t.state, t.action)
+        q = w[i]
+        rule.agent.learn(memory, settings, t, tape)
+        new, w[i] = formula(q, q + (w[i] - q) / (settings.alpha or 1), settings, t), q
+        action = t.next_action if agent.looks_ahead else t.action
+        w[entry(memory.values, t.next_state, action) if at_next else i] += new - q
+
+    if agent.family == one_step.FAMILY:
+        yield rule.learning(learn)
+
+
+@_mistake
+def _old_value_not_subtracted(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It adds α × target. The error is the target less the old value."""
+    return _rewritten(rule, agent, lambda q, g, p, t: q + p.alpha * g)
+
+
+@_mistake
+def _old_value_lost(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It stores α δ in place of the old value. Add it on: `+=`, not `=`."""
+    return _rewritten(rule, agent, lambda q, g, p, t: p.alpha * (g - q))
+
+
+@_mistake
+def _old_value_twice(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It adds the whole new value to the old one. Store it: `=`, not `+=`."""
+    return _rewritten(rule, agent, lambda q, g, p, t: 2 * q + p.alpha * (g - q))
+
+
+@_mistake
+def _brackets(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """A bracket is out of place. γ multiplies the next value alone, and α multiplies all of δ."""
+    yield from _rewritten(rule, agent, lambda q, g, p, t: q + p.alpha * (g - p.gamma * q))
+    yield from _rewritten(rule, agent, lambda q, g, p, t: p.alpha * g)
+    yield from _rewritten(rule, agent, lambda q, g, p, t: g - (1 - p.alpha) * t.reward)
+
+
+@_mistake
+def _next_state_updated(rule: Rule, agent: Agent, settings: Settings) -> Iterator[Rule]:
+    """It changes a value of `next_state`. The value to change is that of the state that it left."""
+    return _rewritten(rule, agent, lambda q, g, p, t: q + p.alpha * (g - q), at_next=True)

@@ -37,6 +37,7 @@ TRIALS = (
     Trial("room", 150, {"max_steps": 5, "trace": "replacing", "visits": "every", "seed": 1}),
     Trial("exit", 150, {}),
     Trial("room", 100, {"epsilon": 1, "seed": 2}),
+    Trial("room", 100, {"epsilon": 0, "seed": 3}),
     Trial("hall", 250, {"epsilon": 0, "max_steps": 50}),
 )
 

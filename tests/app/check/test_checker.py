@@ -64,6 +64,18 @@ WRONG = [
     ("SarsaTraces", "self.s.alpha * delta * self.traces", "self.s.alpha * (delta + self.q[state, action] - self.q) * self.traces", "error-not-shared"),
     ("SarsaInAct", "[[0.0] * actions for _ in range(states)]", "[[0.0] * actions] * states", "shared-rows"),
     ("QArray", "actions), settings.init)", "actions), 0)", "whole-numbers"),
+    ("SarsaAhead", "None if terminated or truncated else following", "following", "action-carried-over"),
+    ("SarsaTraces", "None if terminated or truncated else following", "following", "action-carried-over"),
+    ("SarsaAhead", "worth = 0 if terminated else self.q[next_state, following]", "worth = 0 if terminated else self.q[next_state, action]", "same-action"),
+    ("QArray", "gamma * self.q[next_state].max()", "gamma * self.q[next_state, action]", "same-action"),
+    ("QArray", "gamma * self.q[next_state].max()", "gamma * self.q[state].max()", "same-state"),
+    ("SarsaAhead", "worth - self.q[state, action])", "worth)", "old-value-not-subtracted"),
+    ("SarsaInAct", "self.q[s][a] += self.settings.alpha * (r + later", "self.q[s][a] = self.settings.alpha * (r + later", "old-value-lost"),
+    ("SarsaLate", "self.q[s][a] += self.settings.alpha", "self.q[s][a] += self.q[s][a] + self.settings.alpha", "old-value-twice"),
+    ("SarsaAhead", "worth - self.q[state, action])", "(worth - self.q[state, action]))", "brackets"),
+    ("SarsaAhead", "worth - self.q[state, action])", "worth) - self.q[state, action]", "brackets"),
+    ("SarsaInAct", "(r + later - self.q[s][a])", "r + later - self.q[s][a]", "brackets"),
+    ("SarsaAhead", "self.q[state, action] += self.s.alpha * (reward", "self.q[next_state, following] += self.s.alpha * (reward", "next-state-updated"),
     ("QPairs", "= settings.alpha,", "= 0.1,", "setting-ignored"),
 ]  # fmt: skip
 
