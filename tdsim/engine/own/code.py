@@ -1,6 +1,7 @@
 """A user's class: loading it from its file, and pointing at its lines when something goes wrong."""
 
 import ast
+import dis
 import hashlib
 import inspect
 import linecache
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
+from itertools import pairwise
 from pathlib import Path
 from textwrap import dedent
 from types import CodeType, FunctionType, ModuleType
@@ -85,13 +87,19 @@ class Code:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Every name and string in the code, among which are the settings that it can read."""
+        """The code's strings and the attributes that it reads, among which are its settings."""
         parts: list[Any] = [compile(self.source, self.name, "exec")]
         parts += [inspect.unwrap(function).__code__ for function in self._functions]
         for part in parts:
             if isinstance(part, CodeType | tuple | frozenset):
-                parts += part.co_names + part.co_consts if isinstance(part, CodeType) else part
+                parts += [*self._attributes(part), *part.co_consts] if isinstance(part, CodeType) else part
         return frozenset(part for part in parts if isinstance(part, str))
+
+    def _attributes(self, code: CodeType) -> Iterator[str]:
+        """`self.n` and `self.policy()` are its own affair, unless it passes such names on."""
+        for owner, read in pairwise(dis.get_instructions(code)):
+            if read.opname == "LOAD_ATTR" and (owner.argval != "self" or hasattr(self.cls, "__getattr__")):
+                yield read.argval
 
     @property
     def fingerprint(self) -> str:

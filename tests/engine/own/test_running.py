@@ -171,3 +171,16 @@ def test_with_changed_code_a_scenario_keeps_its_values_but_not_its_past(write, t
     loaded.run(5)
     assert loaded.history.earliest == 30
     assert loaded.q.tolist() == sim.q.tolist()
+
+
+def test_its_own_attributes_are_not_taken_for_settings():
+    class Namesakes(Rightward):
+        def act(self, state):
+            self.n = 2
+            return self.policy() % self.n
+
+        def policy(self):
+            return 1
+
+    sim = tdsim.Simulation(ROOM, Namesakes)
+    assert set(sim.agent.shown(sim.settings)) == {"alpha", "gamma", "max_steps", "seed"}
