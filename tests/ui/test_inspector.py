@@ -82,8 +82,9 @@ def test_in_a_small_window_the_table_is_reached_by_scrolling_or_folding(user):
     assert "Outcomes" in user.labels()
 
 
+@pytest.mark.parametrize("init", [-0.123456, -999_999.7])
 @pytest.mark.parametrize("agent", AGENTS)
-def test_no_text_overlaps_or_leaves_the_narrowest_column(agent, monkeypatch):
+def test_no_text_overlaps_or_leaves_the_narrowest_column(agent, init, monkeypatch):
     written, write = [], Scribe.write
 
     def noting(*arguments, **options):
@@ -94,11 +95,11 @@ def test_no_text_overlaps_or_leaves_the_narrowest_column(agent, monkeypatch):
     column = pygame.Rect(20, 0, 300, 1400)
     ui = Canvas(pygame.Surface((340, 1400)), DARK)
     limit = {} if AGENTS[agent].sweeps else {"max_steps": 8}
-    sim = Simulation("russell-norvig", agent, gamma=0.9, init=-0.123456, compiled=False, **limit)
+    sim = Simulation("russell-norvig", agent, gamma=0.9, init=init, compiled=False, **limit)
     inspector = Inspector(Playback([sim]))
     for _ in range(10):
         written.clear()
-        inspector.look(Subject.of(sim), 1, DARK)
+        inspector.look(Subject.of(sim), 1, DARK, watched=8)
         inspector.paint(ui, column)
         inked = [rect.inflate(-1, -4) for rect in written if rect]
         assert inked and all(column.left < rect.left and rect.right < column.right for rect in inked)

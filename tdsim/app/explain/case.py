@@ -7,6 +7,7 @@ from tdsim.agents.agent import Agent
 from tdsim.app.cell_report import cell_name
 from tdsim.app.curves import arrows_of
 from tdsim.app.explain.equation import Piece
+from tdsim.core.arrays import Flags
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.steps import Step, Update
 from tdsim.world.level import Level
@@ -22,19 +23,29 @@ class Case:
     index: int = 0
     diverged: bool = False  # in this step
     general: bool = False  # it stands for any update of its kind, so its length is called n
+    watched: int | None = None  # a state whose share of the update is worked too
 
     @classmethod
-    def of(cls, sim: Simulation, index: int | None = None) -> "Case":
+    def of(cls, sim: Simulation, index: int | None = None, watched: int | None = None) -> "Case":
         """An update of the step that led here: unless given, its last."""
         step = sim.last_step
         last = max(0, len(step.updates) - 1) if step else 0
         index = last if index is None else max(0, min(index, last))
         diverged = bool(sim.divergence) and not (sim.leader and sim.leader.divergence)
-        return cls(sim.agent, sim.level, step, index, diverged)
+        return cls(sim.agent, sim.level, step, index, diverged, watched=watched)
 
     @cached_property
     def update(self) -> Update | None:
         return self.step.updates[self.index] if self.step and self.step.updates else None
+
+    @cached_property
+    def is_watched(self) -> Flags:
+        """Which of the update's changes are to the watched cell. A feature's weight belongs to no cell."""
+        assert self.step and self.update
+        columns = 1 if self.update.action is None else len(self.level.actions)
+        states = self.update.changes.array["index"] // columns
+        found: Flags = (states == self.watched) & (self.step.settings.features == "table")
+        return found
 
     @cached_property
     def arrows(self) -> list[str]:

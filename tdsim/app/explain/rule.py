@@ -36,7 +36,9 @@ def equations(target: Target) -> list[Equation]:
         total = Number(name, update.target, "The target", kind="result")
         parts = {Form.PATH: _path, Form.TREE: _tree, Form.MIXTURE: _mixture}[target.form](target)
         error = [Equation(total, add(*parts)), Equation(delta, subtract(total, target.old))]
-    return error if update.source == Source.QUEUED else error + _change(target, delta)
+    if update.source == Source.QUEUED:
+        return error
+    return error + _change(target, delta) + _watched_change(target, delta)
 
 
 def _one_step(target: Target) -> Group:
@@ -181,10 +183,7 @@ def _change(target: Target, delta: Number) -> list[Equation]:
         old = Number(name, change.old, "The weight that takes the largest share of the error", "updated")
         old = old._replace(kind="result")
         new = old._replace(value=change.new)
-    alpha = factor("α", update.alpha, "The step size")
-    if target.settings.alpha == "1/n":
-        alpha = Number("(1/N)", update.alpha, "N counts the visits, this one included", kind="reciprocal")
-    share = change.z if change else 0.0
+    alpha, share = _step_size(target, update.alpha), change.z if change else 0.0
     if target.case.diverged and not share:
         share = math.nan  # the write was refused, so it was not recorded
     shares = [factor("z", share, "Its eligibility trace", "trace")] if traced else []
@@ -193,7 +192,7 @@ def _change(target: Target, delta: Number) -> list[Equation]:
     if not update.changes.array["x"].any():
         return [Equation(new, add(old, times(alpha, delta, *shares)), "←")]
 
-    c = Number("c", update.correction, "The true online correction", "trace", kind="result")
+    c = _correction(target)
     meaning = "This same value as the step before saw it, ahead of its update; 0 as an episode begins"
     earlier = Number(f"{target.table()}_old", update.old - update.correction, meaning)
     x = [] if tabular else [factor("x", change.x if change else 0.0, "The weight's feature in this state")]
@@ -202,6 +201,27 @@ def _change(target: Target, delta: Number) -> list[Equation]:
         Equation(c, subtract(target.old, earlier)),
         Equation(new, moved, "←"),
     ]
+
+
+def _watched_change(target: Target, delta: Number) -> list[Equation]:
+    if (change := target.watched) is None:
+        return []
+    symbol, place = f"{target.table()}({target.pair().lower()})", (change.state or 0, change.action)
+    old = Number(symbol, change.old, "The watched value, before this update", "text", place, "result")
+    new = old._replace(value=change.new, meaning="The watched value, after this update")
+    error = add(delta, _correction(target)) if target.update.changes.array["x"].any() else delta
+    z = factor("z", change.z, "The watched value's eligibility trace", "trace")
+    return [Equation(new, add(old, times(_step_size(target, change.alpha), error, z)), "←")]
+
+
+def _step_size(target: Target, alpha: float) -> Number:
+    if target.settings.alpha == "1/n":
+        return Number("(1/N)", alpha, "N counts the visits, this one included", kind="reciprocal")
+    return factor("α", alpha, "The step size")
+
+
+def _correction(target: Target) -> Number:
+    return Number("c", target.update.correction, "The true online correction", "trace", kind="result")
 
 
 def _own_change(target: Target) -> Change | None:

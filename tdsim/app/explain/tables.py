@@ -18,6 +18,7 @@ class Row(NamedTuple):
     cells: Line  # one for each heading
     bar: float = 0  # from 0 to 1
     ink: str = "trace"
+    lit: bool = False
 
 
 class Table(NamedTuple):
@@ -66,6 +67,10 @@ def _changes(target: Target, decimals: int) -> Table:
     plain_traces = case.agent.has_traces and target.form != Form.NONE and not update.correction
     largest = max(1.0, abs(changes[0].z)) if changes else 1.0
 
+    watched = int(case.is_watched.sum())
+    if watched:  # they come first, or a long trace would bury them
+        changes = changes[np.argsort(~case.is_watched, kind="stable")]
+
     def row(i: int) -> Row:
         change = changes[i]
         if change.state is None:
@@ -79,10 +84,10 @@ def _changes(target: Target, decimals: int) -> Table:
             if shared
             else _cell(change.old, decimals, "Before")
         )
-        amount = _cell(change.amount, decimals + 1, "The change", signed=True)
+        amount = _cell(change.amount, decimals + shared, "The change", signed=True)
         cells = first, amount, _cell(change.new, decimals, "After")
         mean = (Piece(" mean", "muted"),) * (update.table is not None)
-        return Row((label, *mean), cells, abs(change.z) / largest * shared)
+        return Row((label, *mean), cells, abs(change.z) / largest * shared, lit=i < watched)
 
     first = ("trace z" if case.agent.has_traces else "feature x") if shared else "before"
     headings = first, "αδz" if plain_traces else "change", "now"

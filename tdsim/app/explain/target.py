@@ -8,7 +8,7 @@ from tdsim.app.explain.equation import Number
 from tdsim.core.arrays import Flags
 from tdsim.core.rows import Rows
 from tdsim.core.tape import Role, Source
-from tdsim.engine.steps import Term
+from tdsim.engine.steps import Change, Term
 
 _SUBSCRIPTS = str.maketrans("0123456789n-", "₀₁₂₃₄₅₆₇₈₉ₙ₋")
 _SUPERSCRIPTS = str.maketrans("0123456789n-", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ⁻")
@@ -86,6 +86,13 @@ class Target:
         if self.update.action is None and self.lookaheads:
             return all(term.probability == 1 for term in self.lookaheads)
         return self.case.agent.limit == "optimal"
+
+    @cached_property
+    def watched(self) -> Change | None:
+        """The watched cell's largest change through a trace, other than that of the value just left."""
+        own = self.update.state, self.update.action
+        changes = self.update.changes[self.case.is_watched] if self.case.agent.has_traces else ()
+        return next((change for change in changes if (change.state, change.action) != own), None)
 
     def reached(self, depth: int) -> int | None:
         """The state after so many moves, unless the tape had no room for it."""

@@ -162,3 +162,6 @@ def notes(target: Target) -> Iterator[str]:
         yield "The correction c acts even so."
     if step.waiting:
         yield "The latest move is waiting for its A′."
+    if change := target.watched:  # last, since its equation follows
+        name = target.case.name(change.state or 0, change.action).replace(" ", "\N{NO-BREAK SPACE}")
+        yield f"Through its trace, the watched {name} changes by {general(change.amount, 3, signed=True)}:"

@@ -36,10 +36,12 @@ class Inspector:
         self._heights: dict[tuple[str, int], float] = {}  # cards do not shrink in play or under the mouse
         self._followed: Case | None = None
 
-    def look(self, subject: Subject, update: int | None, theme: Theme) -> list[Highlight]:
+    def look(
+        self, subject: Subject, update: int | None, theme: Theme, watched: int | None = None
+    ) -> list[Highlight]:
         """Take note of the run's update, and return its terms' cells, or just the one under the mouse."""
         assert subject.run
-        case = Case.of(subject.run, update)
+        case = Case.of(subject.run, update, watched)
         before = self.explanation.case if self.explanation else None
         if before is None or before.step is not case.step or before != case:
             self.explanation = Explanation(case)

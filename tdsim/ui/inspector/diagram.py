@@ -118,6 +118,9 @@ def _widths(scribe: Scribe, nodes: Sequence[Node], size: float) -> list[int]:
             need(1, scribe.width(node.over_branch, size))
         for piece in node.below if node.column in (0, last) else ():
             need(node.column and -1, scribe.width((piece,), size) // (2 if len(node.below) > 1 else 1))
+        if len(node.below) > 1 and last > 2:  # a row of returns, whose labels lie two columns apart
+            for gap in (node.column, node.column + 1):
+                need(gap, scribe.width(node.below[-1:], size) // 2 + ui.px(2))
     return widths
 
 

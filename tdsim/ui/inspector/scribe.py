@@ -12,6 +12,7 @@ from tdsim.ui import text
 from tdsim.ui.canvas import Canvas
 
 _TIP_DIGITS = 12
+_SMALLEST = 7  # font size
 _DEEPEST = 1  # brackets within brackets
 
 
@@ -30,6 +31,12 @@ class Scribe:
     def width(self, line: Sequence[Piece], size: float) -> int:
         """In pixels."""
         return sum(map(Surface.get_width, self._images(line, size))) if line else 0
+
+    def fitting(self, line: Sequence[Piece], size: float, room: float) -> float:
+        """`size`, or less if the line would then be wider than `room` pixels."""
+        while size > _SMALLEST and self.width(line, size) > room:
+            size -= 1
+        return size
 
     def write(
         self,

@@ -30,22 +30,24 @@ def paint_rows(
     """Cut the rows off the top of `area`."""
     ui = scribe.ui
     pitch, sight, edges = ui.px(PITCH), ui.surface.get_clip(), _right_edges(area, table)
-    top = ui.top(area, table.length * pitch / ui.scale).y
+    top, widest = ui.top(area, table.length * pitch / ui.scale).y, _COLUMN * area.width - ui.px(4)
     for i in range(max(0, (sight.top - top) // pitch), min(table.length, (sight.bottom - top) // pitch + 1)):
         row, strip = table.row(i), Rect(area.x, top + i * pitch, area.width, pitch)
         click = None if table.current is None else partial(choose, i)
-        if click and (ui.region(f"Update {i + 1}", strip, click=click) or i == table.current):
+        if row.lit or (click and (ui.region(f"Update {i + 1}", strip, click=click) or i == table.current)):
             ui.box(ui.inset(strip, -6, 0), ui.theme.hover if i == table.current else ui.theme.control)
-        start = scribe.write(row.label, strip.midleft, size, click=click).right + ui.px(6)
         cells = [
-            scribe.write((cell,), (x, strip.centery), size, "midright", click=click)
+            scribe.write(
+                (cell,), (x, strip.centery), scribe.fitting((cell,), size, widest), "midright", click=click
+            )
             for cell, x in zip(row.cells, edges, strict=False)
         ]
-        start = max(start, strip.x + ui.px(_LABEL * size))
-        if row.bar > 0 and (room := min(cells[0].x, edges[0] - ui.px(3 * size)) - ui.px(6) - start) > ui.px(
-            8
-        ):
-            bar = Rect(
-                start, strip.centery - ui.px(3), max(ui.px(2), round(room * min(1, row.bar))), ui.px(6)
-            )
-            ui.box(bar, scribe.colours[row.ink], 2)
+        end = (cells[0].x if cells else strip.right) - ui.px(4)
+        label = scribe.write(
+            row.label, strip.midleft, scribe.fitting(row.label, size, end - strip.x), click=click
+        )
+        start = max(label.right + ui.px(6), strip.x + ui.px(_LABEL * size))
+        room = min(end, edges[0] - ui.px(3 * size + 4)) - ui.px(2) - start
+        if row.bar > 0 and room > ui.px(8):
+            width = max(ui.px(2), round(room * min(1, row.bar)))
+            ui.box(Rect(start, strip.centery - ui.px(3), width, ui.px(6)), scribe.colours[row.ink], 2)

@@ -1,8 +1,10 @@
 """The first card: the move, the equations, how far the value went, and the sentence."""
 
+from collections.abc import Iterator
+
 from pygame import Rect
 
-from tdsim.app.explain.equation import Number, Piece
+from tdsim.app.explain.equation import Number, Piece, Worked
 from tdsim.app.explain.explanation import Explanation
 from tdsim.app.explain.target import Form, Target
 from tdsim.core.tape import Source
@@ -13,6 +15,8 @@ from tdsim.ui.inspector.scribe import Scribe
 _MOVE, _TAGS, _GAUGE = 24, 18, 38
 _BETWEEN = 6  # equations
 
+_Row = tuple[float, int, list[Piece]]  # the gap above, the indent and the pieces
+
 
 class Working:
     """The card's contents, laid out for a width. `rule` is shown in symbols while there is no update."""
@@ -21,17 +25,11 @@ class Working:
         self, scribe: Scribe, explanation: Explanation, rule: Explanation | None, width: int, size: float
     ) -> None:
         ui, self._explanation, self._size = scribe.ui, explanation, size
-        self._pitch, self._prose, indent = size * 1.5, min(size - 1, 15), ui.px(size * 0.7)
-        self._lines: list[tuple[float, int, list[Piece]]] = []  # the gap above, the indent and the pieces
-        for equation in (explanation if explanation.target else rule or explanation).equations:
-            symbols = equation.symbols
-            if not explanation.target:
-                symbols = tuple(Piece(piece.text, piece.ink) for piece in symbols)
-            for i, part in enumerate(scribe.wrap(symbols, width, size, 2 * indent)):
-                self._lines.append((0, 2 * indent, part) if i else (_BETWEEN, 0, part))
-            for part in scribe.wrap(equation.numbers + equation.answer, width - indent, size, 0):
-                self._lines.append((0, indent, part))
-        target = explanation.target
+        self._pitch, self._prose, target = size * 1.5, min(size - 1, 15), explanation.target
+        equations = (explanation if target else rule or explanation).equations
+        own = len(equations) - bool(target and target.watched)  # the watched cell's comes after the words
+        self._lines = list(self._broken(scribe, equations[:own], width))
+        self._last_lines = list(self._broken(scribe, equations[own:], width))
         moves = (
             target and target.form not in (Form.NONE, Form.MODEL) and target.update.source != Source.QUEUED
         )
@@ -43,11 +41,22 @@ class Working:
         self.height = (
             _MOVE * bool(explanation.move)
             + _TAGS * self._has_tags
-            + sum(gap + self._pitch for gap, _, _ in self._lines)
+            + sum(gap + self._pitch for gap, _, _ in self._lines + self._last_lines)
             + _GAUGE * bool(moves)
             + sum(ui.height(words, width, points) + 4 for words, points in self._words)
             + 6
         )
+
+    def _broken(self, scribe: Scribe, equations: list[Worked], width: int) -> Iterator[_Row]:
+        size, indent = self._size, scribe.ui.px(self._size * 0.7)
+        for equation in equations:
+            symbols = equation.symbols
+            if not self._explanation.target:
+                symbols = tuple(Piece(piece.text, piece.ink) for piece in symbols)
+            for i, part in enumerate(scribe.wrap(symbols, width, size, 2 * indent)):
+                yield (0, 2 * indent, part) if i else (_BETWEEN, 0, part)
+            for part in scribe.wrap(equation.numbers + equation.answer, width - indent, size, 0):
+                yield 0, indent, part
 
     @property
     def _has_tags(self) -> bool:
@@ -58,7 +67,7 @@ class Working:
     def paint(self, scribe: Scribe, area: Rect) -> None:
         ui, explanation, size = scribe.ui, self._explanation, self._size
         if explanation.move:
-            fitting = min(size, int(size * area.width / scribe.width(explanation.move, size)))
+            fitting = scribe.fitting(explanation.move, size, area.width)
             scribe.write(explanation.move, ui.top(area, _MOVE).midleft, fitting)
         if self._has_tags:
             strip = ui.top(area, _TAGS)
@@ -66,16 +75,20 @@ class Working:
             for tag in reversed(explanation.tags):
                 x = scribe.write((tag,), (x, strip.centery), SMALL + 1, "midright").x - ui.px(10)
             ui.box(Rect(strip.x, strip.centery, max(0, x - strip.x), max(1, ui.px(1))), ui.theme.border, 0)
-        for gap, indent, line in self._lines:
-            ui.top(area, gap)
-            strip = ui.top(area, self._pitch)
-            scribe.write(line, (strip.x + indent, strip.centery), size)
+        self._paint_lines(scribe, area, self._lines)
         if self._gauged:
             self._paint_gauge(scribe, ui.top(area, _GAUGE), self._gauged)
         ui.top(area, 8)
         first = ui.theme.error if explanation.case.diverged else ui.theme.text
         for i, (words, points) in enumerate(self._words):
             ui.paragraph(words, area, ui.theme.muted if i else first, points, 4)
+        self._paint_lines(scribe, area, self._last_lines)
+
+    def _paint_lines(self, scribe: Scribe, area: Rect, lines: list[_Row]) -> None:
+        for gap, indent, line in lines:
+            scribe.ui.top(area, gap)
+            strip = scribe.ui.top(area, self._pitch)
+            scribe.write(line, (strip.x + indent, strip.centery), self._size)
 
     def _paint_gauge(self, scribe: Scribe, strip: Rect, target: Target) -> None:
         """A line from the old value to the target, filled as far as the new value."""

@@ -265,3 +265,32 @@ def test_a_discount_near_1_and_a_value_near_0_stay_readable():
     sim = run(["S..G"], "td0", gamma=0, init=2e-323)
     sim.drive("right")
     assert str(explained(sim).equations[0]).endswith(" = −2e−323")
+
+
+def test_a_watched_cell_has_its_own_equation_and_heads_the_table():
+    sim = run(["S..G"], "td-lambda", alpha=0.5, gamma=1, lam=0.5)
+    for _ in range(3):
+        sim.drive("right")
+    found = Explanation(Case.of(sim, watched=0))
+    assert str(found.equations[-1]) == "V(s) ← V(s) + α δ z = 0 + 0.5 × 1 × 0.25 = 0.125"
+    assert "the watched (0,0) changes by +0.125" in found.notes[-1]
+    rows = map(found.tables[0].row, range(3))
+    assert [(plain(row.label), row.lit) for row in rows] == [
+        ("(0,0)", True),
+        ("(0,2)", False),
+        ("(0,1)", False),
+    ]
+    assert Explanation(Case.of(sim, watched=2)).equations == explained(sim).equations
+
+
+@pytest.mark.parametrize("agent", [name for name, agent in AGENTS.items() if agent.has_traces])
+def test_a_watched_cells_equation_adds_up(agent):
+    sim, worked = run(ROOM, agent, init=0.3), 0
+    for _ in range(30):
+        sim.step()
+        found = Explanation(Case.of(sim, watched=3))
+        if found.target and found.target.watched:
+            last, unit = found.equations[-1], 10.0**-found.precision.decimals
+            assert as_read(last.numbers) == approx(found.target.watched.new, abs=1.01 * unit)
+            worked += 1
+    assert worked
