@@ -1,7 +1,9 @@
 """The charts of one run, and the exact values that they are measured against."""
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -52,6 +54,7 @@ class Curves:
     def __init__(self, sim: Simulation) -> None:
         self.sim = sim
         self._truth: Latest[Solution] = Latest()
+        self._earlier: Latest[dict[Level, Solution]] = Latest()
         self._best: Latest[float] = Latest()
         self._series: dict[Hashable, Series[Any]] = {}
         self._used: set[Hashable] = set()
@@ -59,13 +62,32 @@ class Curves:
 
     @property
     def solving(self) -> bool:
-        return self._truth.pending or self._best.pending
+        return self._truth.pending or self._earlier.pending or self._best.pending
 
     def truth(self) -> "Solution | None":
         """What the agent converges to, once that has been solved in the background."""
         level, agent, settings = self.sim.level, self.sim.agent, self.sim.settings
         question = level, settings.gamma, limit_of(agent, settings)
         return self._truth.get(question, partial(truth_for, level, agent, settings))
+
+    def _truths(self) -> "dict[Level, Solution] | None":
+        """The same for each map that the level has had so far, in order. None until all are solved."""
+        level, agent, settings = self.sim.level, self.sim.agent, self.sim.settings
+        stages = [level.at(step) for step in (0, *level.change_steps)[: level.stage]]
+        question = level, settings.gamma, limit_of(agent, settings)
+        earlier = (
+            self._earlier.get(question, lambda: {s: truth_for(s, agent, settings) for s in stages})
+            if stages
+            else {}
+        )
+        truth = self.truth()
+        return None if truth is None or earlier is None else {**earlier, level: truth}
+
+    def _held(self) -> "Iterator[tuple[Solution, tuple[float, float]]]":
+        """Each of those, with the steps between which it held."""
+        level = self.sim.level
+        spans = pairwise((0, *level.change_steps[: level.stage], math.inf))
+        return zip((self._truths() or {}).values(), spans, strict=False)
 
     def kinds(self) -> tuple[str, ...]:
         """The charts that suit the run, the usual one first."""
@@ -95,27 +117,33 @@ class Curves:
             if kind == "total":
                 return self._over_steps([Line(steps, totals, colour)])
             return self._over_steps(_smoothed(steps[1:], np.diff(totals) / np.diff(steps), colour, 0))
-        truth = self.truth()
-        if truth is None:
+        truths = self._truths()
+        if truths is None:
             return Chart(note="Solving for the exact values…")
+        truth = truths[self.sim.level]
         if kind == "start":
             steps, values = self._points(kind, lambda run: run.v_of(run.level.outcomes.starts).mean())
-            return self._over_steps([Line(steps, values, colour)], _guide("exact", truth.start_value, theme))
-        steps, errors = self._points((kind, truth), partial(rms_error, truth=truth))
+            guides = (
+                _guide("exact", then.start_value, theme)._replace(span=span) for then, span in self._held()
+            )
+            return self._over_steps([Line(steps, values, colour)], *guides)
+        steps, errors = self._points((kind, truth), lambda run: rms_error(run, truths.get(run.level, truth)))
         label = f"now {numbers.general(errors[-1], 3)}" if len(errors) else ""
         note = "" if self.unfilled else "No exact value is finite here. Try a discount γ below 1."
         return Chart([Line(steps, errors, colour, label)], x_name=self._step_name, zero=True, note=note)
 
     def cell_values(self, state: int, theme: Theme) -> Chart:
         """A cell's values over the whole run, with the exact ones dashed."""
-        by_action, truth = self.sim.agent.learns == "q", self.truth()
+        by_action = self.sim.agent.learns == "q"
         read = Readings.q_of if by_action else Readings.v_of
         steps, values = self._points(("values", state), self._at(state, read))
-        exact = [] if truth is None else truth.q[state] if by_action else [truth.v[state]]
         lines = self._per_action(steps, values, theme, "V")
-        return self._over_steps(
-            lines, *(Guide(y, line.colour) for y, line in zip(exact, lines, strict=False))
+        guides = (
+            Guide(y, line.colour, span=span)
+            for truth, span in self._held()
+            for y, line in zip(truth.q[state] if by_action else [truth.v[state]], lines, strict=False)
         )
+        return self._over_steps(lines, *guides)
 
     def cell_traces(self, state: int, theme: Theme) -> Chart:
         """A cell's traces over the latest steps, where each bump and its decay can be seen."""
@@ -129,7 +157,7 @@ class Curves:
             (end - _TRACE_STEPS, end),
             zero=True,
             title="trace z",
-            note="Slow down to see the trace",
+            note="The trace shows when the run is slow or paused",
         )
 
     def _at(self, state: int, read: Callable[[Readings, Array], Array]) -> Callable[[Readings], Array | None]:

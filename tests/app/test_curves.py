@@ -71,6 +71,11 @@ def test_a_watched_trace_bumps_and_decays():
     assert finished(curves, lambda: curves.cell_traces(1, DARK)).lines[0].y.tolist() == [0, 0, 1, 0.5, 0.25]
 
 
+def test_a_dreadful_start_does_not_flatten_the_rest():
+    y = np.array([-2000.0, *[-30, -20] * 20])
+    assert Chart([Line(np.arange(len(y)), y, DARK.accent)], trimmed=True).y_ticks(3) == [-50, -40, -30, -20]
+
+
 def test_running_mean():
     assert running_mean(np.array([3.0, 1, 5, 9]), 3) == pytest.approx([3, 2, 3, 5])
 
@@ -85,3 +90,14 @@ def test_any_values_get_a_usable_axis(values):
     assert 2 <= len(heights) <= 6
     assert np.isfinite(heights).all()
     assert (np.diff(heights) > 0).all()
+
+
+def test_the_past_is_measured_against_the_map_of_its_time():
+    # With α = 1 the one value is exact after each step: 1 while the goal is there, then −1.
+    text = 'moves = "left-right"\nmap = "GSG"\nchanges = [{ step = 4, map = "*S*" }]'
+    sim = Simulation(level_from_text(text, "turn"), "td0", alpha=1, gamma=1, compiled=False)
+    sim.run(steps=7)
+    assert chart_of(sim, "error").lines[0].y.tolist() == pytest.approx([1, 0, 0, 0, 2, 0, 0, 0])
+    curves = Curves(sim)
+    guides = finished(curves, lambda: curves.cell_values(1, DARK)).guides
+    assert [(guide.y, guide.span) for guide in guides] == [(1, (0, 4)), (-1, (4, np.inf))]
