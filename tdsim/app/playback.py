@@ -7,13 +7,14 @@ copy what is to be drawn inside `reading`; the next slice of learning goes on wh
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from tdsim.app.curves import is_endless
 from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
+from tdsim.app.marks import shared_marks
 from tdsim.core.errors import AgentError, RunError
 from tdsim.engine.player import Stop
 from tdsim.engine.recorder import MOST_UPDATES
@@ -69,6 +70,7 @@ class Playback:
         self._rate_from = (0.0, 0)
         self._stride = 1.0  # steps that all the simulations can make in a slice
         self._marks_key: object = None
+        self.unmarked: Collection[Mark] = ()  # moves that a script made, not the user
 
     @property
     def sim(self) -> Simulation:
@@ -202,12 +204,13 @@ class Playback:
         """Whether the worker has been at one thing for long enough to be noticed."""
         return self._job is not None and time.perf_counter() - self._busy_since > 0.4
 
-    def close(self, seconds: float = 1) -> None:
-        """Stop, after giving the commands that were asked for this long to end."""
+    def close(self, seconds: float = 1) -> bool:
+        """Stop, after giving the commands that were asked for this long to end. Says whether they did."""
         deadline = time.perf_counter() + seconds
         self.pause()
         while (self._job or self._commands) and time.perf_counter() < deadline:
             self.settle()
+        return self._job is None
 
     def _obey(self) -> None:
         self._fresh, self._chores_done = True, False
@@ -233,14 +236,16 @@ class Playback:
 
     def _note_moment(self) -> None:
         sim, before, now = self.sim, self.moment, time.perf_counter()
-        history = sim.history
-        key = (history, len(history.rewrites), len(history.events), sim.level.at(sim.frontier))
+        key = [
+            (each.history, len(each.history.rewrites), len(each.history.events), each.level.at(each.frontier))
+            for each in self.sims
+        ]
         self.moment = Moment(
             sim.steps,
             sim.episodes,
-            history.earliest,
+            sim.history.earliest,
             max(other.frontier for other in self.sims),
-            before.marks if key == self._marks_key else sim.marks,
+            before.marks if key == self._marks_key else shared_marks(self.sims, self.unmarked),
             sim.last_step,
             self._update_on_show(),
             sim.divergence,

@@ -21,7 +21,7 @@ def watch(
     settings: dict[str, str],
 ) -> None:
     """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
-    from tdsim.app.editor.drafts import left_behind
+    from tdsim.app.editor.drafts import recoverable
     from tdsim.app.goal import Goal
     from tdsim.app.lessons.files import is_lesson
     from tdsim.app.recent import remember
@@ -40,7 +40,7 @@ def watch(
         if step is not None:
             tab.watch.playback.run_until(Goal(step=step))
         remember(sim.level.path)
-        if left_behind():
+        if any(recoverable()):
             shell.say("A level was left unsaved. Open the Edit tab to restore it.")
 
     run_window(prepare)

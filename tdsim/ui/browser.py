@@ -62,7 +62,9 @@ class LevelBrowser(Dialog):
         frame, row = ui.top(inside, _PICTURE, 4), ui.top(inside, 22)
         if isinstance(level, Level):
             if (key := (path, frame.size, theme)) not in self._pictures:
-                self._pictures[key] = picture(Subject.of_level(level), frame.size, theme=theme)
+                self._pictures[key] = picture(
+                    Subject.of_level(level), frame.size, theme=theme, ui_scale=ui.scale
+                )
             ui.surface.blit(self._pictures[key], frame)
             size = "{}×{}".format(*level.shape)
             ui.text(size, ui.right(row, ui.width(size, SMALL), 4), theme.faint, SMALL)

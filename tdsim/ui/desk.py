@@ -7,6 +7,7 @@ from functools import partial
 from pygame import Rect
 
 from tdsim.app.cell_report import Row
+from tdsim.app.grid.panes import Pane
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.app.study import Study
 from tdsim.app.subject import Highlight, Subject
@@ -34,6 +35,7 @@ class Desk(ABC):
         self.study, self.folded = study, folded
         self.transport = Transport(shell, study.playback)
         self.grid = GridView()
+        self.panes: list[Pane] = []  # what each grid shows, if there are several
         self.inspector = Inspector(study.playback)
         self.favours_chart = False  # whether the chart takes room that the grids could use
         self._charts = ChartPanel(study)
@@ -166,7 +168,7 @@ class Desk(ABC):
     ) -> list[Highlight]:
         lit: list[Highlight] = []
         if inspected:
-            lit += self.inspector.look(subject, self.study.playback.moment.update, theme)
+            lit += self.inspector.look(subject, self.study.playback.moment.update, theme, self.study.watched)
         if self.study.watched is not None:
             lit.append(Highlight(self.study.watched, colour=theme.text))
         if pointed is not None:

@@ -7,7 +7,7 @@ import pygame
 
 from tdsim.app.grid.camera import Camera, Point
 from tdsim.app.grid.scales import Scales
-from tdsim.app.grid.scene import LIVE_CELLS, Scene, Shot, build_scenes
+from tdsim.app.grid.scene import Scene, Shot, build_scenes
 from tdsim.app.grid.shapes import Glyph, Moves
 from tdsim.app.grid.wedges import wedge_at
 from tdsim.app.overlays import View
@@ -20,10 +20,10 @@ from tdsim.ui.sprites import sprite
 class GridView:
     """`look` reads a run and `draw` does not, so only `look` need wait for a thread that is learning."""
 
-    def __init__(self, legend: bool = True, most_cells: float = LIVE_CELLS) -> None:
+    def __init__(self, legend: bool = True) -> None:
         self.camera, self.scales = Camera(), Scales()
         self.rect = pygame.Rect(0, 0, 1, 1)
-        self.has_legend, self.most_cells = legend, most_cells
+        self.has_legend = legend
         self._moves: Moves = ((0, 0),)
 
     def place(self, rect: pygame.typing.RectLike, ui_scale: float = 1.0) -> None:
@@ -34,7 +34,7 @@ class GridView:
 
     def look(self, subject: Subject, view: View, theme: Theme, highlights: Iterable[Highlight] = ()) -> Scene:
         """Describe what is in view."""
-        return build_scenes([self.shot(subject, highlights)], view, theme, self.scales, self.most_cells)[0]
+        return build_scenes([self.shot(subject, highlights)], view, theme, self.scales)[0]
 
     def shot(self, subject: Subject, highlights: Iterable[Highlight] = ()) -> Shot:
         """What `build_scenes` needs to describe this grid together with others."""
@@ -46,13 +46,13 @@ class GridView:
         surface.fill(scene.pen.theme.panel, self.rect)
         raster.paint(surface, scene)
         if self.has_legend:
-            glyph, (left, top) = self.legend(scene)
+            glyph, (left, top) = self._legend(scene)
             image, x, y = sprite(glyph, scene.camera.ui_scale)
             place = image.get_rect(topleft=(left + x, top + y))
             shown = place.clip(self.rect)
             surface.blit(image, shown, shown.move(-place.x, -place.y))
 
-    def legend(self, scene: Scene) -> tuple[Glyph, Point]:
+    def _legend(self, scene: Scene) -> tuple[Glyph, Point]:
         """The legend, in pixels at UI scale 1, and its corner: just under the grid, in line with it."""
         camera = scene.camera
         x, y, width, height = camera.viewport

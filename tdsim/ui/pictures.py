@@ -13,10 +13,10 @@ def picture(
     size: tuple[int, int],
     view: View | None = None,
     theme: Theme = DARK,
-    legend: bool = False,
+    ui_scale: float = 1.0,
 ) -> pygame.Surface:
     """The whole grid, centred, with no margin."""
-    grid, surface = GridView(legend), pygame.Surface(size, depth=32)
-    grid.place(surface.get_rect())
+    grid, surface = GridView(legend=False), pygame.Surface(size, depth=32)
+    grid.place(surface.get_rect(), ui_scale)
     grid.draw(surface, grid.look(subject, view or View(), theme))
     return surface

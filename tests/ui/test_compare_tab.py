@@ -137,11 +137,32 @@ def test_the_chart_and_a_follower_can_be_exported(user, tab, tmp_path):
     tab.comparison.focus_on(1)
     tab.comparison.playback.run_until(Goal(step=30))
     user.wait(lambda: steps(tab) == [30, 30] and len(tab.comparison.last_chart[1].lines) == 2)
-    for choice, name in (("Chart…", "chart.png"), ("Grid or window…", "grid.png")):
-        user.click("Export", choice, "Export…")
+    exports = {
+        "chart.png": ("What", "The chart, as PNG"),
+        "alone.png": ("All the grids, side by side",),
+        "all.svg": ("What", "The grid, as SVG"),
+    }
+    for name, choices in exports.items():
+        user.click("Export", *choices, "Export…")
         user.type(str(tmp_path / name))
         user.wait((tmp_path / name).exists)
-        assert Image.open(tmp_path / name).width > 500
+    assert all(Image.open(tmp_path / name).width > 500 for name in ("chart.png", "alone.png"))
+    drawing = (tmp_path / "all.svg").read_text(encoding="utf-8")
+    assert all(f">{words}<" in drawing for words in ("Sarsa", "Q-learning", "Q-learning − Sarsa", "step 30"))
+
+
+def test_the_timeline_has_every_agent_s_marks_and_shared_ones_once(user, tab):
+    tab.comparison.change("alpha", 0.25, index=1)
+    user.press("Up")
+    rest(user, tab)
+    marks = tab.comparison.playback.moment.marks
+    assert sorted(mark.kind for mark in marks) == ["drive", "setting"]
+    assert "Q-learning: Step size α = 0.25" in [mark.text for mark in marks]
+
+
+def test_a_new_level_comes_straight_from_the_editor(user, tab):
+    user.click("Edit", "New", "Create", "Compare")
+    user.wait(lambda: tab.comparison.sim.level.name == "Untitled", seconds=5)
 
 
 @pytest.fixture
@@ -167,7 +188,7 @@ def test_a_sweep_is_set_up_run_shown_three_ways_and_saved(user, plan, tmp_path):
         user.wait(lambda region=region: user.find(region).height > 200 if region in user.labels() else False)
         user.hover(region)
         assert user.shell.ui.floating
-    user.click("Save…", "What", "A row for each combination, as CSV", "Export…")
+    user.click("Export…", "What", "A row for each combination, as CSV", "Export…")
     user.type(str(path := tmp_path / "out.csv"))
     user.wait(path.exists)
     expected = tdsim.sweep(
@@ -175,6 +196,15 @@ def test_a_sweep_is_set_up_run_shown_three_ways_and_saved(user, plan, tmp_path):
     )
     assert [float(row["mean"]) for row in csv.DictReader(path.open())] == [r.mean for r in expected.results]
     assert plan.findings().ranked[0].mean == max(result.mean for result in expected.results)
+
+
+def test_the_sweep_follows_the_comparison_until_its_plan_is_changed(user, tab, plan):
+    for runs, planned in ((2, 2), (4, 5)):
+        tab.comparison.runs = runs
+        user.click("Side by side", "Sweep")
+        user.wait(lambda: not plan.running)
+        assert (plan.runs, plan.sweep.total) == (planned, 20)
+        user.type("5", into="Runs")
 
 
 def test_cancelling_a_sweep_keeps_the_finished_runs(user, plan):

@@ -242,3 +242,12 @@ def test_the_edit_command_opens_a_file_that_does_not_exist_yet(user, tmp_path, m
         main(["edit", str(tmp_path / "week-2.toml")])
     user.press("Ctrl+S")
     assert tdsim.load_level(tmp_path / "week-2.toml").shape == (7, 11)
+
+
+def test_the_level_is_exported_with_its_exact_values(user, tab, tmp_path):
+    user.wait(lambda: tab.feedback.status(tab.editor.level).startswith("Best return"))
+    user.click("Export", "What", "The grid, as SVG", "Export…")
+    user.type(str(tmp_path / "a.svg"))
+    user.wait((tmp_path / "a.svg").exists)
+    drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert ">Mine<" in drawing and ">greedy path<" in drawing

@@ -35,7 +35,7 @@ from tdsim.world.level import Level
 
 METRIC_OF = {"return": "return", "steps": "steps", "total": "reward", "error": "rms"}  # by kind of chart
 MOST_RUNS = 1_000_000
-_MOST_AVERAGED = 2500  # cells: on a larger level an average takes long, so the user must ask for it again
+MOST_AVERAGED = 2500  # cells: on a larger level an average takes long, so the user must ask for it again
 
 
 def whole_number(name: str, text: object, most: int) -> int:
@@ -111,7 +111,7 @@ class Comparison(Study):
 
         def move() -> None:
             self._restart(self.portable_entrants(), make())
-            self.averaging &= self.sim.level.cells.size <= _MOST_AVERAGED
+            self.averaging &= self.sim.level.cells.size <= MOST_AVERAGED
 
         self.playback.do(move)
 
@@ -253,7 +253,7 @@ class Comparison(Study):
             names, colours = ["all, on the same moves"], [theme.text]
         self.rest(len(names) if self.averaging else 0)
         answers = [self._averages[k].get(self._question(k, kind)) for k in range(len(names) * self.averaging)]
-        working = any(average.busy for average in self._averages)
+        working = self.working
         if not any(answers):
             charts = [self.all_curves[k].chart(kind, colours[k], theme) for k in range(len(names))]
             caption = "one run each, smoothed" if kind in ("return", "steps", "reward") else "one run each"
@@ -262,6 +262,11 @@ class Comparison(Study):
         return averaged(
             self.all_curves[0].chart(kind, theme.text, theme), answers, names, colours, self.runs, working
         )
+
+    @property
+    def working(self) -> bool:
+        """Whether an average is under way."""
+        return any(average.busy for average in self._averages)
 
     def _question(self, index: int, kind: str) -> Question:
         sim, unit = self.sims[index], self.unit

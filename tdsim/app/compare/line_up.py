@@ -50,10 +50,10 @@ def start(
     level = load_level(level)
     first = Simulation(level, entrants[0].agent, **entrants[0].settings)
     leader, seed = first if shared else None, {"seed": first.settings.seed}
-    return [
-        first,
-        *(Simulation(level, e.agent, leader=leader, **{**seed, **e.settings}) for e in entrants[1:]),
-    ]
+    others = [Simulation(level, e.agent, leader=leader, **{**seed, **e.settings}) for e in entrants[1:]]
+    for sim in (first, *others):
+        sim.history.sharers = len(entrants)
+    return [first, *others]
 
 
 def learner_of(sim: Simulation) -> Learner:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tdsim.agents.agent import Agent
 from tdsim.app.agent_files import file_of, full_name
-from tdsim.app.compare.comparison import METRIC_OF, MOST_RUNS, Comparison, whole_number
+from tdsim.app.compare.comparison import METRIC_OF, MOST_AVERAGED, MOST_RUNS, Comparison, whole_number
 from tdsim.app.compare.daemons import Daemons
 from tdsim.app.jobs import Job, Latest
 from tdsim.core.errors import SettingError
@@ -54,6 +54,14 @@ class SweepPlan:
         self._first_done: tuple[float, int] | None = None  # when runs began to finish, and how many had
         self.copy(comparison)
 
+    def follow(self, comparison: Comparison) -> None:
+        """Keep up with the comparison until the user changes the plan. On a small level, run it unasked."""
+        if self._copied == self._terms():
+            before = self._copied
+            self.copy(comparison)
+            if (self._copied != before or not self.sweep) and self.level.cells.size <= MOST_AVERAGED:
+                self.start()
+
     def copy(self, comparison: Comparison) -> None:
         """Take a comparison's level, agents and settings, and sweep the step size."""
         entrants, self.level = comparison.portable_entrants(), comparison.sim.level.at(0)
@@ -66,6 +74,11 @@ class SweepPlan:
         kinds = [kind for kind in comparison.kinds() if kind in METRIC_OF]
         self.metric = METRIC_OF[comparison.chart if comparison.chart in kinds else kinds[0]]
         self.runs, self.unit, self.lengths = comparison.runs, comparison.unit, dict(comparison.lengths)
+        self._copied = self._terms()
+
+    def _terms(self) -> tuple[object, ...]:
+        agents = list(map(full_name, self.agents))
+        return self.level, agents, dict(self.values), self.metric, self.runs, self.unit, dict(self.lengths)
 
     # The plan
 

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -68,6 +69,15 @@ def recover(file: Path) -> Editor:
         return Editor(replace(level, path=path, source=draft["source"]), unsaved=True)
     except (OSError, ValueError, TypeError, KeyError):
         raise LevelError(f"The unsaved level in {file} is damaged.") from None
+
+
+def recoverable() -> Iterator[tuple[Path, Editor]]:
+    """The drafts that can be restored, the newest first. A damaged one is left for the user to salvage."""
+    for file in left_behind():
+        try:
+            yield file, recover(file)
+        except LevelError:
+            continue
 
 
 def forget(file: Path) -> None:

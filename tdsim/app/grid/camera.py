@@ -80,6 +80,11 @@ class Camera:
         side = max(1, round(self.cell))
         return self.x + round(column * self.cell), self.y + round(row * self.cell), side, side
 
+    def covered(self) -> Box:
+        """The pixels of the whole grid and its room above and below, even those out of view."""
+        above, rows = round(self.above * self.cell), self.shape[0] + self.below
+        return self.x, self.y - above, round(self.shape[1] * self.cell), round(rows * self.cell) + above
+
     def visible(self, most: float = math.inf) -> Region:
         """The cells in view, thinned to about `most` of them."""
         x, y, width, height = self.viewport

@@ -56,6 +56,11 @@ def build_scenes(
     return [_finish(sheet, view, fitted, shot.highlights) for sheet, shot in zip(sheets, shots, strict=True)]
 
 
+def shared_legends(scenes: Iterable[Scene]) -> tuple[Legend, ...]:
+    """Those of all the scenes, each once."""
+    return tuple(dict.fromkeys(legend for scene in scenes for legend in scene.legends))
+
+
 def _start(shot: Shot, view: View, theme: Theme, most: float) -> Sheet:
     layers, level = view.layers_for(shot.subject), shot.subject.level
     shot.camera.show(level.shape, view.headroom_for(shot.subject), wind_room(level))

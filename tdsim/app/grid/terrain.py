@@ -207,11 +207,11 @@ def _draw_wind(sheet: Sheet) -> None:
 @lru_cache(maxsize=32)
 def _breeze(pen: Pen, push: int, crowded: bool) -> Glyph:
     """A chevron for each cell of push, up to three."""
-    half, way = pen.at_least(0.03 if crowded else 0.06, 2.5), np.sign(push)
+    half, way = pen.at_least(0.03 if crowded else 0.085, 3), np.sign(push)
     x = 0.21 if crowded else 0.44 - half
     chevron = np.array([(-half, way * half * 0.4), (0, -way * half * 0.4), (half, way * half * 0.4)])
     heights = -0.43 + half * (0.4 + 1.1 * np.arange(min(3, abs(push))))
-    line = pen.at_least(0.018, 1.2)
+    line = pen.at_least(0.018 if crowded else 0.026, 1.3)
     return Glyph([Shape(np.add(chevron, (x, y)), pen.theme.chance, 0.85, line) for y in heights])
 
 

@@ -11,7 +11,7 @@ from tdsim.app.grid.wedges import STAY_RADIUS
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import Colour, mix
 from tdsim.app.subject import Subject
-from tdsim.core.arrays import Flags, Integers
+from tdsim.core.arrays import Flags, Floats, Integers
 
 _MOST_ARROWS = 14_000  # more than these are a texture, and would take most of a frame
 _AROUND_NUMBER = 0.225  # the arrows' reach when the middle of a cell holds the value of staying put
@@ -136,6 +136,14 @@ def _moves_around(subject: Subject, state: int) -> dict[int, _Move]:
     return dict(zip(states.tolist(), zip(*(fact.tolist() for fact in facts), strict=True), strict=True))
 
 
+def _clear_of_numbers(starts: Floats, ends: Floats, under_arrows: bool) -> None:
+    """Shorten lines so that they miss each cell's one number: under its arrow, or else in its middle."""
+    ways = ends - starts
+    ways /= np.maximum(1, np.abs(ways).max(axis=1, keepdims=True))
+    for points, inward in ((starts, ways), (ends, -ways)):
+        points += inward * (0.5 * (inward[:, 1:] > 0.5) if under_arrows else 0.28)
+
+
 def _draw_path(sheet: Sheet) -> None:
     subject, pen, theme = sheet.subject, sheet.pen, sheet.theme
     if "path" not in subject.kept:  # a run's path is followed afresh in every frame, so it is cut short
@@ -145,6 +153,8 @@ def _draw_path(sheet: Sheet) -> None:
         starts, ends = sheet.places(moves[:, 0]), sheet.places(moves[:, 1])
         if subject.level.tile_at(moves[-1, 1]).terminal and pen.room >= OUTLINES:
             ends[-1] += (starts[-1] - ends[-1]) * 0.42 / max(1, np.abs(starts[-1] - ends[-1]).max())
+        if sheet.cell_text:
+            _clear_of_numbers(starts, ends, "arrows" in sheet.layers)
         segments = np.hstack([starts, ends])[:: max(1, int(2 / pen.room))]  # the rest lie under these
         # Where there are numbers, a road that they can be read on: a line would strike them out.
         width = 1.7 * sheet.wedge_text or pen.at_least(0.07, 2.5)

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 
 from tdsim.app import numbers
 from tdsim.app.cell_report import cell_name
+from tdsim.app.explain.case import Case
+from tdsim.app.explain.explanation import Explanation
 from tdsim.core.errors import RunError
-from tdsim.core.settings import SPECS
+from tdsim.core.settings import SPECS, Settings
 from tdsim.core.tape import Role, Source
 from tdsim.engine.simulation import Simulation
-from tdsim.engine.steps import Change, Step, Term, Update
+from tdsim.engine.steps import Change, Step, Update
+from tdsim.lab.grid import shown
 from tdsim.world.level import Level
 
 Row = dict[str, str | float | None]
@@ -20,6 +23,7 @@ ANSWERS = ("Working", "Target", "δ", "New value", "Also changed")
 _DIGITS = 6
 _MOST_CHANGES = 8  # listed in one row
 _LONGEST_WAIT = 200_000  # steps without an update
+_UNREMARKABLE = ("exploration", "epsilon_decay", "features", "init", "max_steps")  # unless they are changed
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -36,9 +40,10 @@ def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -
                 break
             raise RunError(f"{sim.agent.title} made no update in {_LONGEST_WAIT:,} steps.")
         level, step = sim.level, sim.step()
-        for update in step.updates:
+        for index, update in enumerate(step.updates):
             if update.source in (Source.REAL, Source.PLANNED) and len(rows) < count:
-                rows.append(_row(len(rows) + 1, sim, level, step, update))
+                case = Case(sim.agent, level, step, index, diverged=bool(sim.divergence))
+                rows.append(_row(len(rows) + 1, case, step, update))
                 latest = sim.steps
     # A column that this method has no use for is left out.
     used = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
@@ -50,7 +55,8 @@ def without_answers(rows: list[Row]) -> list[Row]:
     return [{name: None if name in ANSWERS else entry for name, entry in row.items()} for row in rows]
 
 
-def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update) -> Row:
+def _row(number: int, case: Case, step: Step, update: Update) -> Row:
+    agent, level = case.agent, case.level
     own = [
         change for change in update.changes if (change.state, change.action) == (update.state, update.action)
     ]
@@ -61,7 +67,6 @@ def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update)
     ]
     if len(others) > _MOST_CHANGES:
         changed.append(f"and {len(others) - _MOST_CHANGES:,} more")
-    counted = [term for term in update.terms if term.weight]
     notes = [
         ("imagined", update.source == Source.PLANNED),
         (f"table {(update.table or 0) + 1}", update.table is not None),
@@ -73,11 +78,11 @@ def _row(number: int, sim: Simulation, level: Level, step: Step, update: Update)
         "Value": _value(level, update.state, update.action)
         + "".join(f", {note}" for note, holds in notes if holds),
         "Old value": update.old,
-        "Given": "; ".join(_given(level, update, sim.agent.sweeps)),
-        "α": None if sim.agent.sweeps else update.alpha,
-        "z": own[0].z if own and sim.agent.has_traces else None,
+        "Given": "; ".join(_given(level, update, agent.sweeps)),
+        "α": None if agent.sweeps else update.alpha,
+        "z": own[0].z if own and agent.has_traces else None,
         "V − V_old": update.correction or None,
-        "Working": " + ".join(_product(term) for term in counted),
+        "Working": "; ".join(map(str, Explanation(case).equations)),
         "Target": update.target,
         "δ": update.delta,
         "New value": update.new,
@@ -131,12 +136,6 @@ def _given(level: Level, update: Update, sweeps: bool) -> Iterator[str]:
         yield f"{heading}{name} = {numbers.general(term.value, _DIGITS)}{chance}"
 
 
-def _product(term: Term) -> str:
-    value = numbers.general(term.value, _DIGITS)
-    value = f"({value})" if term.value < 0 else value
-    return value if term.weight == 1 else f"{numbers.general(term.weight, _DIGITS)} × {value}"
-
-
 def as_csv(rows: list[Row]) -> str:
     """Numbers keep every digit. The byte-order mark makes a spreadsheet read the Greek letters."""
     text = io.StringIO()
@@ -149,7 +148,9 @@ def as_csv(rows: list[Row]) -> str:
 def _introduction(sim: Simulation) -> str:
     """A Markdown heading for the updates that follow the run's present step."""
     settings = [
-        f"{SPECS[name].label} = {getattr(sim.settings, name)}" for name in sim.agent.shown(sim.settings)
+        f"{SPECS[name].label} = {shown(value)}"
+        for name in sim.agent.shown(sim.settings)
+        if (value := getattr(sim.settings, name)) != getattr(Settings(), name) or name not in _UNREMARKABLE
     ]
     return (
         f"# {_plain(sim.agent.title)} on {_plain(sim.level.name)}\n\n"
@@ -168,7 +169,8 @@ def as_markdown(sim: Simulation, rows: list[Row]) -> str:
         ]
         for row in rows
     ]
-    return _introduction(sim) + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    cells = [[entry.replace("|", r"\|") for entry in line] for line in lines]  # as in π(a|S′)
+    return _introduction(sim) + "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
 def _plain(text: str) -> str:

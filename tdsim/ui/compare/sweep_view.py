@@ -1,14 +1,17 @@
 """The sweep page: the plan, its progress, and what it found as a plot and a ranking."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from pygame import Rect
 
 from tdsim.app import numbers
 from tdsim.app.compare.charts import MOST_LINES, sweep_chart
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.sweep_plan import Findings, SweepPlan
+from tdsim.app.grid.scales import largest_size
 from tdsim.app.palette import Colour
 from tdsim.lab import panels
 from tdsim.lab.views import score_title
@@ -68,7 +71,7 @@ class SweepView:
         label = "Cancel" if plan.running else "Run sweep"
         tip = "Stop, keeping the runs that have finished" if plan.running else "Run every combination"
         button(ui, ui.left(row, 120, 6), label, "run-sweep", tip, primary=True)
-        button(ui, ui.left(row, 102, 24), "Save…", "export", "Save the plot, or the numbers as CSV")
+        button(ui, ui.left(row, 102, 24), "Export…", "export", "The plot, or the numbers as CSV")
         if sweep:
             ui.text(plan.status(), ui.top(row, 20, 6), ui.theme.muted, 12)
             ui.box(rail := ui.top(row, 4), ui.theme.control)
@@ -122,9 +125,12 @@ def _paint_ranking(ui: Canvas, area: Rect, findings: Findings) -> None:
         f"the best {len(findings.ranked)}" if len(findings.ranked) < len(sweep.results) else "the best first"
     )
     paint_row(ui.top(area, 20, 4), theme.muted, f"{score_title(sweep)}: {some}", *_COLUMNS)
+    # One number of decimals, so that the points line up: enough for four digits of a middling mean.
+    middling = largest_size(np.array([result.mean for result in findings.ranked]), 0.5)
+    decimals = min(7, max(0, 3 - math.floor(math.log10(middling or 1))))
     with scrolling(ui, area, "sweep ranking") as rows:
         for result in findings.ranked:
-            figures = numbers.general(result.mean, 5), numbers.general(result.stderr, 2)
+            figures = numbers.fixed(result.mean, decimals), numbers.fixed(result.stderr, decimals)
             counts = f"{result.runs:,}", f"{result.diverged:,}"
             colour = theme.error if result.diverged else theme.text
             paint_row(ui.top(rows, 20), colour, sweep.label(result), *figures, *counts)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pygame import Rect
 
+from tdsim.app.compare.charts import write_chart
 from tdsim.app.compare.comparison import METRIC_OF, Comparison
 from tdsim.app.compare.examples import EXAMPLES
 from tdsim.app.curves import KINDS
@@ -16,11 +17,10 @@ from tdsim.engine.scenario import is_scenario
 from tdsim.lab.metrics import METRICS
 from tdsim.ui.browser import LevelBrowser
 from tdsim.ui.canvas import Canvas
-from tdsim.ui.compare.saving import ask_to_save, chart_files, sweep_files
 from tdsim.ui.compare.sweep_view import SweepView
 from tdsim.ui.compare.view import CompareView
 from tdsim.ui.controls import chips
-from tdsim.ui.dialogs import Dialog
+from tdsim.ui.export.offers import Offer, ask_which, pictures
 from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.keys import Actions, tip_of
 from tdsim.ui.menus import opener
@@ -50,11 +50,7 @@ class CompareTab(Tab):
 
     @cached_property
     def sweeps(self) -> SweepView:
-        """It begins by sweeping the step size of the agents that are side by side."""
-        sweeps = SweepView(self.shell, self.comparison, self._paint_pages)
-        with self.shell.guard():
-            sweeps.plan.start()
-        return sweeps
+        return SweepView(self.shell, self.comparison, self._paint_pages)
 
     def entered(self) -> None:
         """A level that was opened in Watch or drawn in Edit since the last visit comes along."""
@@ -65,8 +61,10 @@ class CompareTab(Tab):
             self._followed = level
             if not (same(level, before) or same(level, self.comparison.sim.level.at(0))):
                 self.comparison.open_level(lambda: level)
+                self.page = "agents"
 
-        watch.playback.do(follow)  # after any edit that is still on its way there
+        # It queues twice: an edit may be on its way there, and a new level then queues a new run.
+        watch.playback.do(partial(watch.playback.do, follow))
 
     def left(self) -> None:
         self.comparison.rest()
@@ -75,7 +73,7 @@ class CompareTab(Tab):
         if self.page == "agents":
             page, other, export = self.view.actions(), "sweep", self._ask_export
         else:
-            page, other, export = self.sweeps.actions(), "agents", self._ask_save_sweep
+            page, other, export = self.sweeps.actions(), "agents", self._ask_export_sweep
         return {**page, "open": self._ask_open, "export": export, "sweep-page": partial(self._turn_to, other)}
 
     def update(self) -> bool:
@@ -123,6 +121,8 @@ class CompareTab(Tab):
     def _turn_to(self, page: str) -> None:
         self.page = page
         self.comparison.rest()
+        if page == "sweep":
+            self.sweeps.plan.follow(self.comparison)
 
     def _paint_pages(self, ui: Canvas, row: Rect) -> None:
         chips(ui, ui.inset(row, 0, -2).move(0, -ui.px(1)), _PAGES, self.page, self._turn_to)
@@ -138,25 +138,27 @@ class CompareTab(Tab):
     def _ask_export(self) -> None:
         from tdsim.ui.export.dialog import ExportDialog
 
-        shell, comparison, title = self.shell, self.comparison, self._level.name
-        choices = {
-            "Grid or window…": lambda: shell.ask(
-                ExportDialog(shell, comparison.playback, comparison.view, self.view.grid.camera)
-            )
-        }
+        comparison, view, charts = self.comparison, self.view, []
         kind, chart = comparison.last_chart
         if comparison.chart != "cell" and any(len(line.x) for line in chart.lines):
             y_name = METRICS[METRIC_OF[kind]].title if kind in METRIC_OF else KINDS[kind].label
-            choices["Chart…"] = partial(ask_to_save, shell, title, chart_files(chart, title, y_name))
-        text = (
-            f"The grid of {comparison.sim.agent.title} as a picture, a film or a table;"
-            " the whole window with every grid; or the chart as a plot or as CSV."
+            write = partial(write_chart, chart, self._level.name, y_name)
+            charts = pictures("The chart", "-chart", write)
+            charts.append(Offer("-chart.csv", "The chart's numbers, as CSV", write))
+        self.shell.ask(
+            ExportDialog(
+                self.shell, comparison.playback, comparison.view, view.grid.camera, view.panes, charts
+            )
         )
-        shell.ask(Dialog("Export", text, choices))
 
-    def _ask_save_sweep(self) -> None:
-        plan = self.sweeps.plan
-        if plan.sweep and plan.sweep.done:
-            ask_to_save(self.shell, plan.sweep.level.name, sweep_files(plan.sweep, plan.kind_shown))
-        else:
-            self.shell.say("There is nothing to save until a run has finished.")
+    def _ask_export_sweep(self) -> None:
+        sweep, kind = self.sweeps.plan.sweep, self.sweeps.plan.kind_shown
+        if not (sweep and sweep.done):
+            self.shell.say("There is nothing to export until a run has finished.")
+            return
+        offers = [
+            *pictures("The plot", f"-{kind}", partial(sweep.plot, kind=kind)),
+            Offer("-sweep.csv", "A row for each combination, as CSV", sweep.write_csv),
+            Offer("-curves.csv", "The learning curves, as CSV", sweep.write_curves),
+        ]
+        ask_which(self.shell, sweep.level.name, offers)

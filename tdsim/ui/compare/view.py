@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from pygame import Rect
@@ -11,6 +10,7 @@ from tdsim.app import numbers
 from tdsim.app.cell_report import cell_report
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import MOST, off_policy_notice
+from tdsim.app.grid.panes import HEADING, Layout, Pane, panes_of
 from tdsim.app.grid.scales import Scales
 from tdsim.app.grid.scene import LIVE_CELLS, Scene, build_scenes
 from tdsim.app.grid.terrain import wind_room
@@ -18,7 +18,7 @@ from tdsim.app.subject import Subject
 from tdsim.ui import legend
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.agents_panel import paint_line_up
-from tdsim.ui.compare.grids import HEADING, Heading, Layout, paint_heading, paint_shared_legend
+from tdsim.ui.compare.grids import Heading, paint_heading, paint_shared_legend
 from tdsim.ui.controls import fitted_card, heading
 from tdsim.ui.desk import Desk
 from tdsim.ui.grid_view import GridView
@@ -26,11 +26,6 @@ from tdsim.ui.keys import Actions
 from tdsim.ui.overlay_panel import paint_overlays, steer_grid
 from tdsim.ui.settings_panel import paint_settings
 from tdsim.ui.shell import Shell
-
-
-class Tile(NamedTuple):
-    agent: int
-    difference: bool  # whether it shows that agent's values less the first's
 
 
 class CompareView(Desk):
@@ -69,37 +64,31 @@ class CompareView(Desk):
     def update(self) -> bool:
         return super().update() | self.comparison.poll()
 
-    def _tiles(self) -> list[Tile]:
-        """Two agents' difference has a grid of its own. With more, differences take the others' places."""
-        count, difference = len(self.comparison.sims), self.comparison.difference
-        if difference and count == 2:
-            return [Tile(0, False), Tile(1, False), Tile(1, True)]
-        return [Tile(k, difference and k > 0) for k in range(count)]
-
     def _height_needed(self, width: float, height: float) -> float:
         around = legend.HEIGHT + 30 + 36 * bool(self.notice)
-        return self._layout.height_needed(width - 24, height - around) + around
+        return self._layout.needed(width - 24, height - around)[1] + around
 
     def _place(self, ui: Canvas, rect: Rect) -> None:
         self._room = rect
 
     def _look_at_grids(self, ui: Canvas, inspected: bool) -> list[Subject]:
-        comparison, theme, tiles = self.comparison, ui.theme, self._tiles()
-        grids, focus = self.grids[: len(tiles)], comparison.playback.focus
+        comparison, theme = self.comparison, ui.theme
+        self._names = comparison.names()
+        panes = self.panes = panes_of(self._names, comparison.difference)
+        grids, focus = self.grids[: len(panes)], comparison.playback.focus
         pointed = self._pointed_at(ui, self._hovered) if self._hovered else None
         runs = [self._subject(k, pointed) for k in range(len(comparison.sims))]
-        subjects = [runs[k].minus(runs[0]) if difference else runs[k] for k, difference in tiles]
-        self._names = comparison.names()
+        subjects = [pane.subject(runs) for pane in panes]
         self._whose = f"{self._names[focus]}: "
         self.notice = off_policy_notice(comparison.sims, self._names)
-        self.headings = [self._heading(*pair) for pair in zip(tiles, subjects, strict=True)]
+        self.headings = [self._heading(*pair) for pair in zip(panes, subjects, strict=True)]
         self._arrange(ui, grids, runs)
         lit = [self._highlights(run, pointed, theme, inspected and k == focus) for k, run in enumerate(runs)]
         # A run that has diverged gets a scale of its own, or it would wash out the others' colours.
         scenes: dict[int, Scene] = {}
         for scales, diverged in ((self._scales, False), (self._runaway_scales, True)):
             if group := [k for k, title in enumerate(self.headings) if title.diverged == diverged]:
-                shots = [grids[k].shot(subjects[k], lit[tiles[k].agent]) for k in group]
+                shots = [grids[k].shot(subjects[k], lit[panes[k].agent]) for k in group]
                 scenes.update(zip(group, build_scenes(shots, comparison.view, theme, scales), strict=True))
         self._scenes = [scenes[k] for k in sorted(scenes)]
         self._report = None
@@ -116,8 +105,8 @@ class CompareView(Desk):
         ui.bottom(area, legend.HEIGHT)
         headroom = max(map(self.comparison.view.headroom_for, runs)) / 2  # they can do with less
         self._layout = Layout(len(grids), level.shape[0] + wind_room(level) + headroom, level.shape[1])
-        for grid, place in zip(grids, self._layout.places(ui, area), strict=True):
-            ui.top(place, HEADING)
+        places = self._layout.places((*area.topleft, *area.size), ui.scale, snug=self.grid.camera.fitted)
+        for grid, place in zip(grids, places, strict=True):
             grid.place(place, ui.scale)
         self.grid = self.grid if self.grid in grids else grids[0]
         for grid in grids:
@@ -126,25 +115,24 @@ class CompareView(Desk):
             elif grid is not self.grid:
                 grid.camera.imitate(self.grid.camera)
 
-    def _heading(self, tile: Tile, subject: Subject) -> Heading:
-        sim, names, cells = self.comparison.sims[tile.agent], self._names, subject.level.cells.size
-        name = f"{names[tile.agent]} − {names[0]}" if tile.difference else names[tile.agent]
+    def _heading(self, pane: Pane, subject: Subject) -> Heading:
+        sim, name, cells = self.comparison.sims[pane.agent], pane.name, subject.level.cells.size
         if sim.leader and sim.leader.divergence and sim.steps == sim.leader.steps:
-            return Heading(tile.agent, name, "has no more moves", vital=True, diverged=tile.difference)
+            return Heading(pane.agent, name, "has no more moves", vital=True, diverged=pane.difference)
         if sim.divergence:
-            return Heading(tile.agent, name, f"diverged at step {sim.steps:,}", vital=True, diverged=True)
-        if tile.difference:
+            return Heading(pane.agent, name, f"diverged at step {sim.steps:,}", vital=True, diverged=True)
+        if pane.difference:
             read = subject.q_of or subject.v_of
             if not read or cells > LIVE_CELLS:
-                return Heading(tile.agent, name)
+                return Heading(pane.agent, name)
             largest = np.abs(read(np.flatnonzero(subject.level.outcomes.live))).max()
-            return Heading(tile.agent, name, f"largest gap {numbers.general(float(largest), 2)}", vital=True)
+            return Heading(pane.agent, name, f"largest gap {numbers.general(float(largest), 2)}", vital=True)
         if self.comparison.shared:
-            return Heading(tile.agent, name, "learns from those moves" if sim.leader else "makes the moves")
-        if not sim.agent.sweeps and "return" not in self.comparison.all_curves[tile.agent].kinds():
-            return Heading(tile.agent, name, f"total reward {numbers.general(sim.total_reward)}")
+            return Heading(pane.agent, name, "learns from those moves" if sim.leader else "makes the moves")
+        if not sim.agent.sweeps and "return" not in self.comparison.all_curves[pane.agent].kinds():
+            return Heading(pane.agent, name, f"total reward {numbers.general(sim.total_reward)}")
         period = subject.step.episode if subject.step else sim.episodes + 1
-        return Heading(tile.agent, name, f"{'sweep' if sim.agent.sweeps else 'episode'} {period:,}")
+        return Heading(pane.agent, name, f"{'sweep' if sim.agent.sweeps else 'episode'} {period:,}")
 
     def _paint_grids(self, ui: Canvas) -> None:
         comparison, self._hovered, covered = self.comparison, None, []
@@ -153,10 +141,7 @@ class CompareView(Desk):
         ):
             with ui.clipped(grid.rect):
                 grid.draw(ui.surface, scene)
-            camera = scene.camera
-            above = round(camera.above * camera.cell)
-            size = camera.shape[1] * camera.cell, (camera.shape[0] + camera.below) * camera.cell + above
-            covered.append(Rect((camera.x, camera.y - above), size).clip(grid.rect))
+            covered.append(Rect(scene.camera.covered()).clip(grid.rect))
             row = _widened(covered[-1], grid.rect, ui.px(title.width(ui))).move(0, -ui.px(HEADING))
             row = ui.top(row, HEADING)
             paint_heading(

@@ -120,13 +120,12 @@ class Filing:
 
     def offer_draft(self) -> None:
         """Offer the newest of the unsaved levels that an earlier window left behind."""
-        for file in drafts.left_behind():
+        for file, editor in drafts.recoverable():
             if file == self.draft.file:
                 continue
             try:
-                editor = drafts.recover(file)
                 when = time.strftime("%d %B at %H:%M", time.localtime(file.stat().st_mtime))
-            except (TdsimError, OSError):
+            except OSError:
                 continue
             choices = {
                 "Restore": partial(self.when_saved, partial(self._restore, editor, file)),

@@ -58,7 +58,7 @@ def _paint_swatch(ui: Canvas, rect: Rect, swatch: Swatch, number: int, chosen: b
     if chosen or lit:
         ui.box(rect, theme.panel, 6, theme.accent if chosen else theme.hover)
     inside = ui.inset(rect, 2, 4)
-    image = _picture(tile, ui.px(34), theme)
+    image = _picture(tile, ui.px(34), ui.scale, theme)
     ui.surface.blit(image, image.get_rect(center=(frame := ui.top(inside, 34, 1)).center))
     if tile.kind == "floor" and tile not in BUILTIN_TILES:
         ui.text(tile.character, frame, theme.chance, anchor="center", bold=True)
@@ -66,9 +66,9 @@ def _paint_swatch(ui: Canvas, rect: Rect, swatch: Swatch, number: int, chosen: b
 
 
 @lru_cache(maxsize=128)
-def _picture(tile: Tile, side: int, theme: Theme) -> pygame.Surface:
+def _picture(tile: Tile, side: int, scale: float, theme: Theme) -> pygame.Surface:
     alone = Level((Stage(0, np.zeros((1, 1), np.uint16)),), tiles=(tile,))
-    return picture(Subject.of_level(alone), (side, side), theme=theme)
+    return picture(Subject.of_level(alone), (side, side), theme=theme, ui_scale=scale)
 
 
 def _paint_brush_keys(ui: Canvas, area: Rect, editor: Editor, offered: list[Swatch]) -> None:

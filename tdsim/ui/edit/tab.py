@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -104,6 +105,7 @@ class EditTab(Tab):
             "new": filing.new,
             "open": filing.browse,
             "save": filing.save,
+            "export": self._ask_export,
             "save-as": filing.save_as,
             "undo": editor.undo,
             "redo": editor.redo,
@@ -166,9 +168,12 @@ class EditTab(Tab):
             # While the run is busy its last picture stands, but only for a moment: strokes must show.
             if self._scene and time.monotonic() - self._looked < (_STALE_DRAWING if editor.busy else _STALE):
                 return self._scene
+        return grid.look(*self._without_run(), theme, marks)
+
+    def _without_run(self) -> tuple[Subject, View]:
         if self.sight == "Optimal":
-            return grid.look(self.feedback.subject(editor.level), self._exact, theme, marks)
-        return grid.look(Subject.of_level(editor.level), _BARE, theme, marks)
+            return self.feedback.subject(self.editor.level), self._exact
+        return Subject.of_level(self.editor.level), _BARE
 
     def _run(self) -> tuple[Subject, View]:
         """The run's values and agent on the map being drawn, which the run may not have been given yet."""
@@ -209,6 +214,20 @@ class EditTab(Tab):
         ui.region("Status", row, status)
         ui.dot(ui.left(row, 10, 8).center, 4, theme.error if troubled else theme.reward)
         ui.text(status, row, theme.error if troubled else theme.muted)
+
+    def _ask_export(self) -> None:
+        """What is on show: the run, or a picture of the level with or without its exact values."""
+        from tdsim.ui.export.dialog import ExportDialog
+        from tdsim.ui.export.offers import ask_which, pictures
+        from tdsim.ui.export.request import export
+
+        shell, level = self.shell, self.editor.level
+        if self.sight == "Agent" and self.link.shares(self.editor):
+            shell.ask(ExportDialog(shell, self.watch.playback, self.watch.view, self.easel.grid.camera))
+            return
+        subject, view = self._without_run()
+        write = partial(export, subject, overlay=deepcopy(view), theme=shell.preferences.theme)
+        ask_which(shell, level.name, pictures("The grid", "", write))
 
     def _play(self) -> None:
         if self.sight == "Agent":

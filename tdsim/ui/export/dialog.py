@@ -1,7 +1,6 @@
 """The window's Export dialog. It works on a copy of the run, in the background."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsim.app.grid.camera import Camera
+from tdsim.app.grid.panes import Pane
 from tdsim.app.jobs import Job
 from tdsim.app.overlays import View
 from tdsim.app.palette import THEMES
@@ -18,6 +18,7 @@ from tdsim.app.run_copy import copy_later
 from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.dialogs import Field, Form
+from tdsim.ui.export.offers import Offer, file_name
 from tdsim.ui.export.page import image_of
 from tdsim.ui.export.request import FILMS, STILLS, Request, require_steps
 from tdsim.ui.export.whole import shell_surface
@@ -46,18 +47,29 @@ def _only(*kinds: str) -> Callable[[dict[str, Any]], bool]:
 
 
 class ExportDialog(Form):
-    """Exports the run in focus as it stands when the dialog opens, with the overlays and zoom on show."""
+    """Exports the runs as they stand when the dialog opens, with the overlays and zoom on show."""
 
-    def __init__(self, shell: Shell, playback: Playback, view: View, camera: Camera) -> None:
+    def __init__(
+        self,
+        shell: Shell,
+        playback: Playback,
+        view: View,
+        camera: Camera,
+        panes: Sequence[Pane] = (),
+        charts: Sequence[Offer] = (),
+    ) -> None:
         self._shell, self._sim, self._moment = shell, playback.sim, playback.moment
         self._update, self._camera = playback.update, None if camera.fitted else replace(camera)
-        self._view = replace(view, layers=set(view.layers))
-        self._copy: Future[Callable[[], Simulation]] = Future()
-        playback.do(partial(self._take_copy, playback.sim))
+        self._view, self._panes, self._focus = replace(view, layers=set(view.layers)), panes, playback.focus
+        self._charts = {offer.ending: offer for offer in charts}
+        self._copies: Future[list[Callable[[], Simulation]]] = Future()
+        playback.do(partial(self._take_copies, playback.sims))
+        kinds = [*_KINDS, *(Item(offer.ending, offer.what, group="Chart") for offer in charts)]
         drawn, themes = _only(*STILLS, *FILMS), [Item(name, name.title()) for name in THEMES]
         sizing = "A width, or a width and a height such as 1920x1080. Empty suits the grid."
         fields = [
-            Field("kind", "What", _KINDS[0].value, items=_KINDS),
+            Field("kind", "What", _KINDS[0].value, items=kinds),
+            Field("together", "All the grids, side by side", True, when=drawn if panes else _only()),
             Field("size", "Size in pixels", "", sizing, when=_only(*STILLS, *FILMS, *_WINDOW)),
             Field("theme", "Theme", shell.preferences.theme, items=themes, when=drawn),
             Field("start", "From step", self._moment.earliest, when=_only(*FILMS)),
@@ -69,19 +81,30 @@ class ExportDialog(Form):
             Field("updates", "Updates", 10, when=_only(*_UPDATES)),
             Field("answers", "With the answers", True, when=_only(*_UPDATES)),
         ]
-        about = f"{playback.sim.agent.title} as it stood at step {self._moment.steps:,}."
+        title, when = playback.sim.agent.title, f"at step {self._moment.steps:,}"
+        about = (
+            f"As they stood {when}. A table or a single grid is of {title}."
+            if panes
+            else f"{title} as it stood {when}."
+        )
         super().__init__("Export", fields, self._ask_where, "Export…", about)
 
-    def _take_copy(self, sim: Simulation) -> None:
-        self._copy.set_result(copy_later(sim, self._moment.steps))
+    def _take_copies(self, sims: Sequence[Simulation]) -> None:
+        self._copies.set_result([copy_later(sim, min(self._moment.steps, sim.frontier)) for sim in sims])
 
     def _ask_where(self, values: dict[str, Any]) -> None:
         kind, sim = values["kind"], self._sim
-        name = re.sub(r"\W+", "-", f"{sim.level.name[:60]} {sim.agent.name}".lower()).strip("-") + kind
+        if kind in self._charts:
+            self._charts[kind].ask_where(self._shell, sim.level.name)
+            return
         choices = {f.name: values[f.name] for f in self.fields[1:] if f.when(values) and values[f.name] != ""}
+        together = choices.pop("together", False)
+        name = file_name(f"{sim.level.name[:60]} {'compared' if together else sim.agent.name}", kind)
         request = replace(
             Request.checked(name, **choices), overlay=self._view, update=self._update, camera=self._camera
         )
+        if together:
+            request = replace(request, panes=self._panes, focus=self._focus)
         if kind in FILMS:
             require_steps(request.start, self._moment.earliest, self._moment.steps)
         start = partial(self._start, request, kind in _WINDOW)
@@ -103,7 +126,9 @@ class ExportDialog(Form):
                 if surface:
                     image_of(surface).save(scratch, "PNG")
                 else:
-                    request.write(self._copy.result()(), scratch, job.report)
+                    copies = self._copies.result()
+                    source = [copy() for copy in copies] if request.panes else copies[self._focus]()
+                    request.write(source, scratch, job.report)
                 job.report(1)  # the last chance to cancel, before the file takes its place
 
         shell.jobs.start(work, lambda _: shell.say(f"Exported {path}"), f"Exporting {path.name}")

@@ -36,6 +36,7 @@ def gif_palette(theme: Theme, ramp: Ramp) -> list[Colour]:
         (255, 255, 255),
         *fine[1::3],
         *amber[::12],
+        *theme.series,
     ]
     colours += [mix(theme.panel, mark, share) for mark, share in product(marks, (0.16, 0.28, 0.5, 0.75, 1))]
     edges = [(theme.text, 0.3), (theme.text, 0.55), (theme.text, 0.8), (theme.panel, 0.5)]

@@ -1,9 +1,10 @@
 """A stretch of a run as a sequence of pictures."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 
 from PIL import Image
 
+from tdsim.app.overlays import View
 from tdsim.app.subject import Subject
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.export.page import Page
@@ -11,9 +12,9 @@ from tdsim.ui.export.page import Page
 _MOST_FRAMES_A_STEP = 8
 
 
-def subject_for(sim: Simulation, page: Page, update: int | None = None, progress: float = 1.0) -> Subject:
+def subject_for(sim: Simulation, view: View, update: int | None = None, progress: float = 1.0) -> Subject:
     """The run, with its exact values if the view draws them."""
-    wanted = page.view.needs_truth or page.view.headroom_for(Subject.of(sim))  # a profile is set against them
+    wanted = view.needs_truth or view.headroom_for(Subject.of(sim))  # a profile is set against them
     return Subject.of(sim, sim.truth() if wanted else None, update, progress)
 
 
@@ -29,15 +30,19 @@ def moments(first: int, last: int, frames: int) -> list[tuple[int, float]]:
 
 
 def film(
-    sim: Simulation, page: Page, first: int, frames: int, report: Callable[[float], None]
+    sims: Sequence[Simulation], page: Page, first: int, frames: int, report: Callable[[float], None]
 ) -> Generator[Image.Image, None, None]:
-    """Replay from step `first` to the present one, where the run is left however the film ends."""
-    last = sim.steps
-    plan = moments(first, last, frames)
+    """Replay from step `first` to the present one, where each run is left however the film ends."""
+    lasts = [sim.steps for sim in sims]
+    plan = moments(first, max(lasts), frames)
     try:
         for index, (step, progress) in enumerate(plan):
             report(index / len(plan))
-            sim.seek(step)
-            yield page.image(subject_for(sim, page, None, progress))
+            runs = []
+            for sim, last in zip(sims, lasts, strict=True):
+                sim.seek(min(step, last))
+                runs.append(subject_for(sim, page.view, None, progress if step <= last else 1))
+            yield page.image(runs)
     finally:
-        sim.seek(last)
+        for sim, last in zip(sims, lasts, strict=True):
+            sim.seek(last)

@@ -1,20 +1,24 @@
-"""One exported picture: a caption, the grid and its legend, in pixels or as vectors."""
+"""One exported picture: a caption, one grid or several, and the legend, in pixels or as vectors."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import pygame
 from PIL import Image
 
-from tdsim.app.grid.camera import WHOLE_PIXELS, Camera
-from tdsim.app.grid.scene import Scene
+from tdsim.app.grid.camera import WHOLE_PIXELS, Camera, Point
+from tdsim.app.grid.panes import HEADING, Layout, Pane
+from tdsim.app.grid.scales import Scales
+from tdsim.app.grid.scene import Scene, Shot, build_scenes, shared_legends
 from tdsim.app.grid.shapes import Glyph, Word
 from tdsim.app.grid.terrain import wind_room
 from tdsim.app.overlays import View
-from tdsim.app.palette import Theme
+from tdsim.app.palette import Colour, Theme
 from tdsim.app.subject import Subject
-from tdsim.ui import legend, text
-from tdsim.ui.grid_view import GridView
+from tdsim.engine.simulation import Simulation
+from tdsim.ui import legend, raster, text
+from tdsim.ui.sprites import sprite
 
 Size = tuple[int, int]
 
@@ -44,9 +48,24 @@ def natural_size(cells: tuple[float, float], width: int | None, most: Size, labe
     return width, math.ceil(max(inner, 8) + (2 * _MARGIN + labelled * (legend.HEIGHT + _CAPTION)) * scale) + 1
 
 
-def title_of(subject: Subject) -> str:
-    """The level's name and the agent's."""
-    return subject.level.name + (f" · {subject.run.agent.title}" if subject.run else "")
+def natural_size_of(layout: Layout, width: int | None, most: Size, labelled: bool) -> Size:
+    """The same for several grids, which are arranged to suit the shape of `most`."""
+    around = 2 * _MARGIN + labelled * (legend.HEIGHT + _CAPTION)
+    wide, tall = layout.needed(most[0] - 2 * _MARGIN, most[1] - around)
+    width = width or max(480, math.ceil(wide) + 2 * _MARGIN)
+    scale = max(1.0, width / _PLAIN_WIDTH)
+    room = max(8, width / scale - 2 * _MARGIN)
+    return width, math.ceil((layout.needed(room, min(tall * room / wide, 2 * room))[1] + around) * scale)
+
+
+def title_of(runs: Sequence[Subject]) -> str:
+    """The level's name and, if there is just one, the agent's."""
+    first = runs[0]
+    return first.level.name + (f" · {first.run.agent.title}" if first.run and len(runs) == 1 else "")
+
+
+def _periods(run: Simulation) -> str:
+    return f"{run.episodes:,} {'sweep' if run.agent.sweeps else 'episode'}{'s' * (run.episodes != 1)}"
 
 
 def image_of(surface: pygame.Surface) -> Image.Image:
@@ -59,59 +78,100 @@ def image_of(surface: pygame.Surface) -> Image.Image:
 
 
 class Page:
-    """Keeps its colour scales from one picture to the next, as a film needs."""
+    """One grid, or one for each of `panes`. It keeps its colour scales between pictures, as a film needs."""
 
     def __init__(
-        self, size: Size, view: View, theme: Theme, labelled: bool, zoomed: Camera | None = None
+        self,
+        size: Size,
+        view: View,
+        theme: Theme,
+        labelled: bool,
+        layout: Layout,
+        panes: Sequence[Pane] = (),
+        zoomed: Camera | None = None,
     ) -> None:
-        self.size, self.view, self.theme, self.labelled = size, view, theme, labelled
-        self._scale = max(1.0, min(size[0] / _PLAIN_WIDTH, size[1] / 150))
-        margin = round(min(_MARGIN * self._scale, min(size) / 8))
-        area = pygame.Rect((0, 0), size).inflate(-2 * margin, -2 * margin)
-        top = round(_CAPTION * self._scale) * labelled
-        self.grid = GridView(labelled, most_cells=math.prod(size))
-        self.grid.place((area.x, area.y + top, area.width, area.height - top), self._scale)
-        if zoomed:
-            self.grid.camera.imitate(zoomed)
+        self.size, self.view, self.theme, self._labelled, self._panes = size, view, theme, labelled, panes
+        self._scale = scale = max(1.0, min(size[0] / _PLAIN_WIDTH, size[1] / 150))
+        margin = round(min(_MARGIN * scale, min(size) / 8))
+        self._area = area = pygame.Rect((0, 0), size).inflate(-2 * margin, -2 * margin)
+        top, bottom = (round(length * scale) * labelled for length in (_CAPTION, legend.HEIGHT))
+        room = area.x, area.y + top, area.width, max(1, area.height - top - bottom)
+        self._scales, self._cameras = Scales(), [Camera() for _ in range(layout.grids)]
+        for camera, place in zip(
+            self._cameras, layout.places(room, scale, snug=True) if panes else [room], strict=True
+        ):
+            camera.place(place, scale)
+            if zoomed:
+                camera.imitate(zoomed)
 
-    def look(self, subject: Subject) -> Scene:
-        return self.grid.look(subject, self.view, self.theme)
+    def look(self, runs: Sequence[Subject]) -> list[Scene]:
+        subjects = [pane.subject(runs) for pane in self._panes] or runs
+        shots = list(map(Shot, subjects, self._cameras))
+        return build_scenes(shots, self.view, self.theme, self._scales, math.prod(self.size))
 
-    def image(self, subject: Subject) -> Image.Image:
-        surface, scene = pygame.Surface(self.size, depth=32), self.look(subject)
+    def image(self, runs: Sequence[Subject]) -> Image.Image:
+        surface, scenes = pygame.Surface(self.size, depth=32), self.look(runs)
         surface.fill(self.theme.panel)
-        self.grid.draw(surface, scene)
-        for words, x, y, size, colour, bold in self._caption(subject, scene):
-            text.draw(surface, words, (x, y), size, colour, anchor="center", bold=bold)
+        for scene in scenes:
+            raster.paint(surface, scene)
+        if self._labelled:
+            glyph, (left, top) = self._legend(scenes)
+            image, x, y = sprite(glyph, self._scale)
+            surface.blit(image, (left + x, top + y))
+        for words, *at, size, colour, bold in self._words(runs, scenes):
+            text.draw(surface, words, (at[0], at[1]), size, colour, anchor="center", bold=bold)
         return image_of(surface)
 
-    def save_vectors(self, subject: Subject, path: Path) -> None:
+    def save_vectors(self, runs: Sequence[Subject], path: Path) -> None:
         from tdsim.ui.export.vector import VectorPage  # it loads matplotlib
 
-        page, scene = VectorPage(self.size, self.theme.panel), self.look(subject)
-        page.scene(scene)
-        if self.labelled:
-            page.glyph(*self.grid.legend(scene), self._scale)
-        page.glyph(Glyph(words=self._caption(subject, scene)), (0, 0), 1)
-        page.save(path, title_of(subject))
+        page, scenes = VectorPage(self.size, self.theme.panel), self.look(runs)
+        for scene in scenes:
+            page.scene(scene)
+        if self._labelled:
+            page.glyph(*self._legend(scenes), self._scale)
+        page.glyph(Glyph(words=self._words(runs, scenes)), (0, 0), 1)
+        page.save(path, title_of(runs))
 
-    def _caption(self, subject: Subject, scene: Scene) -> list[Word]:
-        """What is shown on the left, and how far the run has got on the right."""
-        if not self.labelled:
-            return []
-        camera, run, size = scene.camera, subject.run, round(_CAPTION_TEXT * self._scale)
-        area = self.grid.rect
-        left = max(area.left, min(camera.x, round(area.centerx - 300 * self._scale)))
-        right, small = 2 * area.centerx - left, round(0.88 * size)
-        y = max(area.top, camera.y - camera.above * camera.cell) - 0.6 * _CAPTION * self._scale
-        when = ""
-        if run:
-            unit = "sweep" if run.agent.sweeps else "episode"
-            when = f"step {run.steps:,} · {run.episodes:,} {unit}{'' if run.episodes == 1 else 's'}"
-            when = text.shorten(when, small, (right - left) * 0.6)
-        taken = text.width(when, small)
-        title = text.shorten(title_of(subject), size, right - left - taken - size, True)
+    def _frame(self, scenes: Sequence[Scene]) -> pygame.Rect:
+        """Around all the grids, and wide enough for the caption and the legend."""
+        first, *others = map(_covered, scenes)
+        grids = first.unionall(others)
+        return grids.inflate(max(0, round(640 * self._scale) - grids.width), 0).clip(self._area)
+
+    def _legend(self, scenes: Sequence[Scene]) -> tuple[Glyph, Point]:
+        frame = self._frame(scenes)
+        glyph = legend.legend_glyph(shared_legends(scenes), frame.width / self._scale, self.theme)
+        return glyph, frame.bottomleft
+
+    def _words(self, runs: Sequence[Subject], scenes: Sequence[Scene]) -> list[Word]:
+        """Each grid's heading, and the caption."""
+        words, series = [], self.theme.series
+        for pane, scene in zip(self._panes, scenes, strict=False):
+            run = None if pane.difference else runs[pane.agent].run
+            status = ("diverged" if run.divergence else _periods(run)) if run else ""
+            words += self._line(_covered(scene), HEADING, pane.name, series[pane.agent % len(series)], status)
+        if self._labelled:
+            when, frame = "", self._frame(scenes)
+            if sims := [each.run for each in runs if each.run]:
+                when = f"step {max(sim.steps for sim in sims):,}"
+                when += "" if self._panes else f" · {_periods(sims[0])}"
+            frame.y -= round(HEADING * self._scale) * bool(self._panes)
+            words += self._line(frame, _CAPTION, title_of(runs), self.theme.text, when)
+        return words
+
+    def _line(self, over: pygame.Rect, height: float, title: str, colour: Colour, status: str) -> list[Word]:
+        """What is shown on the left, and how far it has got on the right."""
+        size, y = round(_CAPTION_TEXT * self._scale), over.top - 0.55 * height * self._scale
+        small = round(0.88 * size)
+        status = text.shorten(status, small, over.width * 0.6)
+        taken = text.width(status, small)
+        title = text.shorten(title, size, over.width - taken - size, True)
         return [
-            Word(title, left + text.width(title, size, True) / 2, y, size, self.theme.text, bold=True),
-            Word(when, right - taken / 2, y, small, self.theme.muted),
+            Word(title, over.left + text.width(title, size, True) / 2, y, size, colour, bold=True),
+            Word(status, over.right - taken / 2, y, small, self.theme.muted),
         ]
+
+
+def _covered(scene: Scene) -> pygame.Rect:
+    return pygame.Rect(scene.camera.covered()).clip(scene.camera.viewport)

@@ -3,13 +3,15 @@
 import io
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tdsim.app.compare.line_up import names_of
 from tdsim.app.grid.camera import Camera
+from tdsim.app.grid.panes import Layout, Pane, panes_of
 from tdsim.app.overlays import View
 from tdsim.app.palette import THEMES
 from tdsim.app.run_copy import copy_later
@@ -21,10 +23,11 @@ from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.export import encoders
 from tdsim.ui.export.film import film, subject_for
-from tdsim.ui.export.page import Page, extent, natural_size, title_of
+from tdsim.ui.export.page import Page, extent, natural_size, natural_size_of, title_of
 from tdsim.world.level import Level
 
 Report = Callable[[float], None]  # is given the share done
+Source = Simulation | Sequence[Simulation] | Level | Subject
 
 STILLS, FILMS = (".png", ".svg", ".pdf"), (".gif", ".mp4")
 SUFFIXES = (*STILLS, *FILMS, ".csv", ".npz", ".md")
@@ -55,8 +58,10 @@ class Request:
     start: int | None = None
     updates: int | None = None
     answers: bool = True
-    # What only the window can ask for: a step shown part-way, and a part of the grid.
+    # What only the window can ask for: a step shown part-way, a part of the grid, and differences.
     update: int | None = None
+    focus: int = 0  # whose step that is
+    panes: Sequence[Pane] = ()
     camera: Camera | None = None
 
     @classmethod
@@ -78,16 +83,20 @@ class Request:
             encoders.require_video()
         return cls(suffix, **given)
 
-    def write(self, source: Simulation | Level, path: Path, report: Report = lambda share: None) -> None:
+    def write(self, source: Source, path: Path, report: Report = lambda share: None) -> None:
         """Write straight to `path`. A run is left as it was found."""
         if self.suffix in STILLS and not self.whole:
-            page, subject = self.page_for(source)
+            page, runs = self.page_for(source)
             if self.suffix == ".png":
-                page.image(subject).save(path, "PNG")
+                page.image(runs).save(path, "PNG")
             else:
-                page.save_vectors(subject, path)
-        elif isinstance(source, Level):
+                page.save_vectors(runs, path)
+        elif isinstance(source, Level | Subject):
             raise SettingError("A level alone can only be drawn, as .png, .svg or .pdf. Give a Simulation.")
+        elif self.suffix in FILMS:
+            self._write_film(_side_by_side(source), path, report)
+        elif not isinstance(source, Simulation):
+            raise SettingError("Several runs make a picture of their grids, or a film. Give one Simulation.")
         elif self.whole:
             from tdsim.ui.export.whole import window_image  # it loads the whole window
 
@@ -95,8 +104,6 @@ class Request:
             window_image(source, (width, self.size[1] or width * 5 // 8), self.overlay, self.theme).save(
                 path, "PNG"
             )
-        elif self.suffix in FILMS:
-            self._write_film(source, path, report)
         elif self.updates:
             rows = homework.next_updates(copy_later(source, source.steps)(), self.updates, report)
             rows = rows if self.answers else homework.without_answers(rows)
@@ -107,30 +114,53 @@ class Request:
         else:
             write_values_npz(source, path)
 
-    def page_for(self, source: Simulation | Level) -> tuple[Page, Subject]:
-        subject = Subject.of_level(source) if isinstance(source, Level) else Subject.of(source)
-        most = (800, 620) if self.suffix == ".gif" else (1200, 1000)
-        width, height = natural_size(
-            extent(subject, self.overlay, self.camera), self.size[0], most, self.labels
-        )
+    def page_for(self, source: Source) -> tuple[Page, list[Subject]]:
+        panes = self.panes
+        if isinstance(source, Level | Subject):
+            runs = [Subject.of_level(source) if isinstance(source, Level) else source]
+        else:
+            sims = _side_by_side(source)
+            runs = [
+                subject_for(sim, self.overlay, self.update if k == self.focus else None)
+                for k, sim in enumerate(sims)
+            ]
+            if len(sims) > 1 and not panes:
+                panes = panes_of(names_of(sims, [""] * len(sims)))
+        cells = max(extent(run, self.overlay, self.camera) for run in runs)
+        layout, small = Layout(len(panes) or 1, *cells), self.suffix == ".gif"
+        if panes:
+            most = (1200, 760) if small else (1920, 1200)
+            width, height = natural_size_of(layout, self.size[0], most, self.labels)
+        else:
+            width, height = natural_size(
+                cells, self.size[0], (800, 620) if small else (1200, 1000), self.labels
+            )
         height = self.size[1] or min(height, LARGEST)
         if self.suffix == ".mp4":
             width, height = width + width % 2, height + height % 2
-        page = Page(
-            (width, height), self.overlay, THEMES[self.theme], self.labels and height >= 90, self.camera
-        )
-        return page, subject if isinstance(source, Level) else subject_for(source, page, self.update)
+        theme, labelled = THEMES[self.theme], self.labels and height >= 90
+        return Page((width, height), self.overlay, theme, labelled, layout, panes, self.camera), runs
 
-    def _write_film(self, sim: Simulation, path: Path, report: Report) -> None:
-        first = require_steps(self.start, sim.history.earliest, sim.steps)
-        page, subject = self.page_for(sim)
-        legends = page.look(subject).legends  # which also sets the scales by where the run ends
+    def _write_film(self, sims: Sequence[Simulation], path: Path, report: Report) -> None:
+        earliest, last = max(sim.history.earliest for sim in sims), max(sim.steps for sim in sims)
+        first = require_steps(self.start, earliest, last)
+        page, runs = self.page_for(sims)
+        legends = page.look(runs)[0].legends  # which also sets the scales by where the runs end
         ramp = legends[0].ramp if legends and legends[0].ticks else page.theme.value_ramp
-        with closing(film(sim, page, first, self.frames, report)) as frames:
+        with closing(film(sims, page, first, self.frames, report)) as frames:
             if self.suffix == ".gif":
                 encoders.write_gif(path, frames, self.fps, encoders.gif_palette(page.theme, ramp))
             else:
-                encoders.write_mp4(path, frames, self.fps, page.size, title_of(subject))
+                encoders.write_mp4(path, frames, self.fps, page.size, title_of(runs))
+
+
+def _side_by_side(source: Simulation | Sequence[Simulation]) -> Sequence[Simulation]:
+    sims = source if isinstance(source, list | tuple) else [source]
+    if not (sims and all(isinstance(sim, Simulation) for sim in sims)):
+        raise SettingError("Give a level, a Simulation, or a list of Simulations.")
+    if len({sim.level.shape for sim in sims}) > 1:
+        raise SettingError("Runs that are drawn side by side must be on levels of one size.")
+    return sims
 
 
 def require_steps(start: int | None, earliest: int, last: int) -> int:
@@ -164,16 +194,16 @@ def _whole(name: str, given: Any, least: int, most: int) -> int:
     return int(digits)
 
 
-def export(source: Simulation | Level, path: str | os.PathLike[str], **choices: Any) -> None:
-    """Write a picture, a film or a table of a run, or a picture of a level. See docs/exports.md."""
+def export(source: Source, path: str | os.PathLike[str], **choices: Any) -> None:
+    """Write a picture, a film or a table of a run, or draw a level or several runs. See docs/exports.md."""
     request = Request.checked(path, **choices)
     with replacing(path) as scratch:
         request.write(source, scratch)
 
 
-def picture(source: Simulation | Level, **choices: Any) -> bytes:
+def picture(source: Source, **choices: Any) -> bytes:
     """A PNG of a run or a level, with the choices of `export`."""
-    page, subject = Request.checked("picture.png", **{"size": 800, **choices}).page_for(source)
+    page, runs = Request.checked("picture.png", **{"size": 800, **choices}).page_for(source)
     png = io.BytesIO()
-    page.image(subject).save(png, "PNG")
+    page.image(runs).save(png, "PNG")
     return png.getvalue()

@@ -12,9 +12,9 @@ from tdsim.app.lessons.lesson import Lesson, PageKeys
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
 from tdsim.core.files import replacing
-from tdsim.ui.canvas import Canvas
+from tdsim.ui.canvas import GAP, Canvas
 from tdsim.ui.compare.view import CompareView
-from tdsim.ui.desk import Desk
+from tdsim.ui.desk import Desk, paint_banner
 from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.keys import Actions
 from tdsim.ui.lessons.page_panel import paint_page
@@ -26,6 +26,7 @@ from tdsim.ui.watch_view import WatchView
 
 _COLUMN = 330, 420  # units; it grows with the window
 _PICTURE = 2560  # pixels across
+_COMPILING = "Compiling this page's agents, which is slow only the first time. Its results will follow."
 
 
 class LessonsTab(Tab):
@@ -33,6 +34,7 @@ class LessonsTab(Tab):
         super().__init__(shell)
         self._desk: Desk | None = None
         self._shown: object = None
+        self._waiting = False
 
     def begin(self, lesson: Lesson, page: int = 0) -> None:
         """Turn to a lesson. Without this call, the tab opens on the first."""
@@ -67,7 +69,8 @@ class LessonsTab(Tab):
     def update(self) -> bool:
         self.course.reload_if_changed()
         shown, self._shown = self._shown, self.course.spreads
-        return bool(self.desk and self.desk.update()) or shown is not self._shown
+        waited, self._waiting = self._waiting, self.course.waiting_for_compiler
+        return bool(self.desk and self.desk.update()) or shown is not self._shown or waited != self._waiting
 
     def paint(self, ui: Canvas, rect: Rect) -> None:
         course = self.course
@@ -80,6 +83,9 @@ class LessonsTab(Tab):
         else:
             words = "Setting the scene…" if course.busy else "The scene was not set. Start over to try again."
             ui.text(words, rect, ui.theme.muted, anchor="center")
+        if course.waiting_for_compiler:
+            below_progress = ui.inset(rect, 2 * GAP, 80 if course.busy else 4)
+            paint_banner(ui, below_progress, _COMPILING, ui.theme.accent)
 
     def paint_title(self, ui: Canvas, rect: Rect) -> None:
         lesson = self.course.lesson
@@ -127,7 +133,9 @@ class LessonsTab(Tab):
     def _ask_export(self, desk: Desk) -> None:
         from tdsim.ui.export.dialog import ExportDialog
 
-        self.shell.ask(ExportDialog(self.shell, desk.study.playback, desk.study.view, desk.grid.camera))
+        self.shell.ask(
+            ExportDialog(self.shell, desk.study.playback, desk.study.view, desk.grid.camera, desk.panes)
+        )
 
 
 def _desk_for(shell: Shell, study: Watch | Comparison, keys: PageKeys) -> Desk:

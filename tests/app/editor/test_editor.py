@@ -291,3 +291,10 @@ def test_damaged_files_in_the_home_folder(file):
     assert recent() == [file]
     with pytest.raises(LevelError, match="damaged"):
         drafts.recover(home() / "recent.json")
+
+
+def test_a_damaged_draft_is_kept_but_not_offered():
+    damaged = home() / "drafts" / "a.json"
+    damaged.parent.mkdir(parents=True, exist_ok=True)
+    damaged.write_text('{"text": "map = ')
+    assert not any(drafts.recoverable()) and damaged.exists()

@@ -19,7 +19,7 @@ def test_a_table_worked_by_hand():
     first, second = rows_of(sim, 2)
     assert first["Given"] == "R₁ = 0; V(0,1) = 1"
     assert (first["Working"], first["Target"], first["δ"], first["New value"]) == (
-        "0 + 0.5 × 1",
+        "δ = R + γ V(S′) − V(S) = 0 + 0.5 × 1 − 1 = −0.5; V(S) ← V(S) + α δ z = 1 + 0.5 × (−0.5) × 1 = 0.75",
         0.5,
         -0.5,
         0.75,
@@ -45,13 +45,20 @@ def test_an_expected_update_gives_the_next_values_but_not_the_actions_expectatio
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_the_working_comes_to_the_target(agent):
+def test_the_working_comes_to_the_error(agent):
     sim = tdsim.Simulation("russell-norvig", agent, gamma=0.9, init=0.3, compiled=False)
     for row in rows_of(sim, 6):
-        products = re.sub("[()]", "", row["Working"]).replace("−", "-").split(" + ")
-        factors = [[float(factor) for factor in product.split(" × ")] for product in products]
-        total = sum(pair[0] * pair[1] if len(pair) == 2 else pair[0] for pair in factors)
-        assert total == pytest.approx(row["Target"], abs=1e-5)
+        (line,) = [line for line in row["Working"].split("; ") if line.startswith("δ")]
+        answer = line.split()[-1].replace("−", "-")
+        half_a_digit = 0.5001 * 10 ** -len(answer.partition(".")[2])
+        assert float(answer) == pytest.approx(row["δ"], abs=half_a_digit)
+
+
+def test_a_bar_in_an_equation_does_not_start_a_column():
+    sim = tdsim.Simulation("cliff", "expected-sarsa")
+    table = homework.as_markdown(sim, rows_of(sim, 1)).splitlines()[-3:]
+    assert r"π(a\|S′)" in table[-1]
+    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table}) == 1
 
 
 def test_a_level_s_name_is_not_read_as_markdown():

@@ -132,3 +132,19 @@ def test_what_cannot_be_done_is_refused_and_leaves_no_file(
     with pytest.raises(tdsim.TdsimError, match=message):
         tdsim.export(sim, tmp_path / name, **choices)
     assert not list(tmp_path.iterdir())
+
+
+def test_several_runs_are_filmed_side_by_side_and_left_as_they_were(tmp_path):
+    leader = tdsim.Simulation("first-steps", "sarsa", compiled=False)
+    sims = [leader, tdsim.Simulation("first-steps", "q-learning", leader=leader, compiled=False)]
+    for sim, steps in zip(sims, (40, 25), strict=True):
+        sim.run(steps=steps)
+    before = [sim.q for sim in sims]
+    tdsim.export(sims, tmp_path / "a.gif", frames=4, size=600)
+    film = Image.open(tmp_path / "a.gif")
+    assert film.n_frames == 5 and film.width > 1.8 * film.height  # the last frame is held
+    assert [sim.steps for sim in sims] == [40, 25]
+    assert all(np.array_equal(sim.q, q) for sim, q in zip(sims, before, strict=True))
+    for source, name in (([], "a.png"), (sims, "a.csv"), ([leader, tdsim.Simulation("cliff")], "a.png")):
+        with pytest.raises(tdsim.TdsimError):
+            tdsim.export(source, tmp_path / name)

@@ -1,0 +1,41 @@
+"""Exports that have no options, such as plots: asking which to write, and where."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tdsim.ui.dialogs import Field, Form
+from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.menus import Item
+from tdsim.ui.shell import Shell
+
+
+class Offer(NamedTuple):
+    ending: str  # of the file's name
+    what: str
+    write: Callable[[Path], object]
+
+    def ask_where(self, shell: Shell, title: str) -> None:
+        """The file is written in the background."""
+
+        def start(path: Path) -> None:
+            shell.jobs.start(
+                lambda _: self.write(path), lambda _: shell.say(f"Exported {path}"), f"Exporting {path.name}"
+            )
+
+        name = file_name(title, self.ending)
+        shell.ask(FileDialog("Export to", start, (Path(name).suffix,), name))
+
+
+def file_name(title: str, ending: str) -> str:
+    return (re.sub(r"\W+", "-", title[:80].lower()).strip("-") or "export") + ending
+
+
+def pictures(what: str, ending: str, write: Callable[[Path], object]) -> list[Offer]:
+    return [Offer(f"{ending}.{kind}", f"{what}, as {kind.upper()}", write) for kind in ("png", "svg", "pdf")]
+
+
+def ask_which(shell: Shell, title: str, offers: Sequence[Offer]) -> None:
+    field = Field("offer", "What", offers[0], items=[Item(offer, offer.what) for offer in offers])
+    shell.ask(Form("Export", [field], lambda values: values["offer"].ask_where(shell, title), "Export…"))
