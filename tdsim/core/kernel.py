@@ -9,6 +9,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import FunctionType
@@ -84,7 +85,7 @@ def types_of(*examples: Any) -> Signature:
 
 def is_cached(function: Callable[..., Any], signature: Signature) -> bool:
     """Whether `compiled` will find this kernel on disk."""
-    return any(_folder(function, signature).glob("*/*.nbc"))
+    return _is_whole(_folder(function, signature))
 
 
 def compiled(function: _F, signature: Signature) -> _F:
@@ -98,20 +99,39 @@ def compiled(function: _F, signature: Signature) -> _F:
         _register(_reached_from(function))
         folder = _folder(function, signature)
         try:
-            return _build(function, signature, folder)
+            if not (sealed := _is_whole(folder)):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(parents=True, exist_ok=True)
+            (folder / "used").touch()  # if it is read-only, numba would cache beside the source instead
+            built = _build(function, signature, folder)
+            if not sealed:
+                with suppress(OSError):
+                    _seal(folder).touch()
+            return built
         except TypingError:
             raise
         except Exception:
-            # A damaged cache can raise anything, and so can one that cannot be written.
+            # A cache that cannot be written, or that another process is clearing, can raise anything.
             shutil.rmtree(folder, ignore_errors=True)
             return _build(function, signature, None)
+
+
+def _seal(folder: Path) -> Path:
+    """An empty file named after what the build holds. numba would run damaged machine code unchecked."""
+    contents = b"".join(file.read_bytes() for file in sorted(folder.glob("*/*.nb[ci]")))
+    return folder / hashlib.sha256(contents).hexdigest()
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return _seal(folder).exists()
+    except OSError:
+        return False
 
 
 def _build(function: _F, signature: Signature, folder: Path | None) -> _F:
     import numba
 
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
         built: _F = numba.njit(signature, cache=bool(folder), nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(

@@ -39,6 +39,13 @@ def test_a_damaged_cache_is_rebuilt(build, tmp_path, pattern):
     assert build(1)[1] == 2
 
 
+def test_garbled_machine_code_is_never_run(build, tmp_path):
+    build(0x12345678)
+    (stored,) = (tmp_path / "cache").rglob("*.nbc")
+    stored.write_bytes(stored.read_bytes().replace(b"\x78\x56", b"\x79\x56") + b".")
+    assert [build(0x12345678), build(0x12345678)] == [(False, 0x12345679), (True, 0x12345679)]
+
+
 def test_a_cache_that_cannot_be_made_is_done_without(build, tmp_path):
     (tmp_path / "cache").write_text("a file in the way")
     assert build(1) == (False, 2)
