@@ -66,6 +66,7 @@ class History:
         self.frontier = 0  # the furthest step reached
         self.earliest = 0  # later than 0 in a scenario whose past this release cannot replay
         self.rewrites: list[int] = []  # for each time the future was dropped, the first step affected
+        self.sharers = 1  # how many runs divide the memory for checkpoints among them
         self._checkpoints: dict[int, Checkpoint] = {}
         self._steps: list[int] = []
         self._newest: deque[int] = deque(maxlen=16)
@@ -98,8 +99,8 @@ class History:
         insort(self._steps, checkpoint.steps)
         self._newest.append(checkpoint.steps)
         self._bytes += checkpoint.size
-        if self._bytes > CHECKPOINT_BYTES:
-            self._drop(self.spare(CHECKPOINT_BYTES * 7 // 8))
+        if self._bytes > (budget := CHECKPOINT_BYTES // self.sharers):
+            self._drop(self.spare(budget * 7 // 8))
 
     def spare(self, budget: int) -> list[int]:
         """The checkpoints to do without, to come within `budget` bytes.

@@ -93,6 +93,8 @@ def connect() -> None:
         raise TdsimError(f"There is no display to open a window on ({error}). {_WITHOUT_A_SCREEN}") from None
     if pygame.display.get_driver() in ("dummy", "offscreen", "evdev") and not os.getenv("SDL_VIDEODRIVER"):
         raise TdsimError(f"There is no display to open a window on. {_WITHOUT_A_SCREEN}")
+    if pygame.display.get_driver() == "x11":  # it takes pixels as they are; going by OpenGL costs 100 MB
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
 
 
 def _icon() -> pygame.Surface:

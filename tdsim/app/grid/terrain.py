@@ -75,7 +75,7 @@ def draw_terrain(sheet: Sheet) -> None:
             )
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)  # few, since each keeps a level alive, with its outcomes and exact values
 def _flat(level: Level, region: Region, theme: Theme, bare: bool) -> Mosaic:
     """One colour a cell. Tiles that have values are left clear, unless there are no values to show."""
     shown = [not has_values(tile) or (bare and tile.kind != "floor") for tile in level.tiles]
@@ -85,7 +85,7 @@ def _flat(level: Level, region: Region, theme: Theme, bare: bool) -> Mosaic:
     return Mosaic(region, by_tile.take(region.of(level.cells))[..., None], clear_parts=True)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def _landmarks(level: Level) -> list[tuple[Tile, Integers]]:
     found: list[tuple[Tile, Integers]] = []
     for index, tile in enumerate(level.tiles):
