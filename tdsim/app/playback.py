@@ -15,7 +15,7 @@ from tdsim.app.curves import is_endless
 from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
 from tdsim.app.marks import shared_marks
-from tdsim.core.errors import AgentError, RunError
+from tdsim.core.errors import AgentError, RunError, TdsimError
 from tdsim.engine.player import Stop
 from tdsim.engine.recorder import MOST_UPDATES
 from tdsim.engine.reports import Mark
@@ -136,9 +136,11 @@ class Playback:
         """Make the next move by hand, for every agent that chooses its own."""
 
         def move() -> None:
-            driven = [sim for sim in self.sims if not (sim.leader or sim.agent.sweeps)] or self.sims
+            able = [sim for sim in self.sims if not (sim.leader or sim.agent.sweeps or sim.divergence)]
+            driven = able or self.sims
             for sim in driven:
-                sim.drive(action)
+                with self._held_to(sim):
+                    sim.drive(action)
             self._go(driven[0].steps)
 
         self.halt_for(move)
@@ -185,6 +187,11 @@ class Playback:
             self._start(self._slice)
 
     @property
+    def at_rest(self) -> bool:
+        """Whether the worker has left the simulations alone."""
+        return self._job is None
+
+    @property
     def idle(self) -> bool:
         """Whether all that was asked for has been done."""
         return self._job is None and not self._commands and self._chores_done
@@ -204,13 +211,16 @@ class Playback:
         """Whether the worker has been at one thing for long enough to be noticed."""
         return self._job is not None and time.perf_counter() - self._busy_since > 0.4
 
-    def close(self, seconds: float = 1) -> bool:
-        """Stop, after giving the commands that were asked for this long to end. Says whether they did."""
-        deadline = time.perf_counter() + seconds
+    def close(self, seconds: float = 1) -> list[TdsimError]:
+        """Stop, after giving the commands that were asked for this long to end. Returns their errors."""
+        deadline, errors = time.perf_counter() + seconds, []
         self.pause()
         while (self._job or self._commands) and time.perf_counter() < deadline:
-            self.settle()
-        return self._job is None
+            try:
+                self.settle()
+            except TdsimError as error:  # a save may be waiting behind a command that is refused
+                errors.append(error)
+        return errors
 
     def _obey(self) -> None:
         self._fresh, self._chores_done = True, False

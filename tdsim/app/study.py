@@ -88,6 +88,9 @@ class Study:
         for path in self.files.saved(sim.agent for sim in self.playback.sims):
             self.playback.do(partial(self._reload, path))
 
+    def close(self) -> None:
+        self.playback.close()
+
     def _reload(self, path: Path) -> None:
         playback, steps = self.playback, self.sim.steps
         playing, goal = playback.cut_short if playback.fault else (playback.playing, playback.goal)

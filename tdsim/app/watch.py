@@ -5,14 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import ref
 
 from tdsim.agents.agent import Agent
 from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.editor.edits import same
 from tdsim.app.file_watch import FileWatch
+from tdsim.app.kept_runs import keep_run, kept_runs
 from tdsim.app.recent import remember
 from tdsim.app.study import Study
-from tdsim.core.errors import FileError
+from tdsim.core.errors import FileError, TdsimError
 from tdsim.core.files import write_text
 from tdsim.core.settings import SPECS
 from tdsim.engine.own.code import split_name
@@ -53,6 +55,7 @@ class Watch(Study):
         super().__init__([sim])
         self._replaced: Simulation | None = None
         self._saving: list[Path] = []
+        self._saved: object = None  # the `_changes` that are in a file
         self._followed: Level | None = None
         self._file: FileWatch | None = None
 
@@ -76,9 +79,11 @@ class Watch(Study):
         self._replace(afresh(self.sim, renew(self.sim.agent)))
 
     def undo(self) -> None:
-        """Bring back the run that a reset, or a change of agent or level, put aside."""
+        """Bring back the run that a reset, a change of agent or level, or closing the window put aside."""
         if self._replaced:
             self.start(lambda: self._replaced or self.sim, play=False)
+        elif kept := kept_runs():
+            self.open(kept[0])
         else:
             self.playback.notes.append("There is no earlier run to bring back.")
 
@@ -144,7 +149,11 @@ class Watch(Study):
 
         def write() -> None:
             try:
-                self.sim.save(path) if is_scenario(path) else write_text(path, self.sim.level.to_text())
+                if is_scenario(path):
+                    self.sim.save(path)
+                    self._saved = self._changes
+                else:
+                    write_text(path, self.sim.level.to_text())
             finally:
                 self._saving.remove(path)
             self.playback.notes.append(f"Saved {path}")
@@ -152,8 +161,22 @@ class Watch(Study):
         self._saving.append(path)
         self.playback.do(write)
 
-    def close(self) -> None:
-        self.playback.close(math.inf) if self._saving else self.playback.close()
+    def finish(self) -> list[str]:
+        """Finish saving, and keep a run whose changes are in no file. Returns what to tell the user."""
+        saving = bool(self._saving)
+        errors = self.playback.close(math.inf) if saving else self.playback.close()
+        news = [str(error) for error in errors if saving]
+        unsaved = self.sim.history.rewrites and self._changes != self._saved
+        if unsaved and self.playback.at_rest and self.sim.level.cells.size <= LARGE_LEVEL:
+            try:
+                news.append(f"The run is kept as {keep_run(self.sim)}. Undo in a new window brings it back.")
+            except TdsimError as error:
+                news.append(f"The run was not kept. {error}")
+        return news
+
+    @property
+    def _changes(self) -> object:
+        return ref(self.sim.history), len(self.sim.history.rewrites)
 
     def _run_of(self, level: Level) -> Simulation:
         """A level opens with its own agent and settings; one that names no agent gets the present one.

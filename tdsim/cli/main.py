@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import tdsim
-from tdsim.core.errors import TdsimError
+from tdsim.core.errors import OUT_OF_MEMORY, TdsimError
 
 # name -> what it does. Each is the function of that name in the module of that name.
 COMMANDS = {
@@ -31,8 +31,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         _dispatch(words)
         sys.stdout.flush()
-    except TdsimError as error:
-        print(f"tdsim: {error}", file=sys.stderr)
+    except (TdsimError, MemoryError) as error:
+        print(f"tdsim: {error if isinstance(error, TdsimError) else OUT_OF_MEMORY}", file=sys.stderr)
         raise SystemExit(2) from None
     except KeyboardInterrupt:
         raise SystemExit(130) from None

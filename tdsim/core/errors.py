@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = "There is not enough memory for that. Try a smaller level, fewer moves or a simpler agent."
+
 
 class TdsimError(Exception):
     """Something the user gave cannot be used; the message names the cause and the place."""

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from tdsim.core.errors import FileError
+
+_SCRATCH = ".tdsim-"
 
 
 @contextmanager
@@ -19,8 +22,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     The scratch file has the same suffix and is made at once, so entering the block before the work
     starts reports an unwritable path early.
     """
-    target = Path(path).resolve()
-    scratch = target.parent / f".tdsim-{secrets.token_hex(6)}{Path(path).suffix}"
+    if Path(path).name.startswith(_SCRATCH):  # an outer block is in charge, and knows the name to report
+        yield Path(path)
+        return
+    target = Path(os.path.realpath(path))  # unlike Path.resolve, this never raises over a loop of links
+    scratch = target.parent / f"{_SCRATCH}{secrets.token_hex(6)}{Path(path).suffix}"
     try:
         if target.is_dir():
             raise FileError(f"Cannot write {path}: it is a folder. Give a file name.")
@@ -37,8 +43,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
+    except (OSError, zlib.error) as error:  # the latter is how matplotlib ends a PDF on a full disk
+        cause = error if isinstance(error, OSError) else error.__context__
+        reason = getattr(cause, "strerror", None) or error
+        raise FileError(f"Cannot write {path}: {reason}. Choose another place.") from error
     finally:
         with suppress(OSError):
             scratch.unlink()

@@ -101,7 +101,8 @@ def key_of(action: str) -> str:
     if action not in BINDINGS or not BINDINGS[action].keys:
         return ""
     key = BINDINGS[action].keys[0]
-    return _SHOWN.get(key, key.replace("Ctrl+", "Cmd+") if sys.platform == "darwin" else key)
+    with_cmd = sys.platform == "darwin" and key != "Ctrl+Tab"  # macOS keeps Cmd+Tab for itself
+    return _SHOWN.get(key, key.replace("Ctrl+", "Cmd+") if with_cmd else key)
 
 
 def tip_of(action: str, text: str = "") -> str:
@@ -118,7 +119,9 @@ def action_for(event: pygame.Event, offered: Iterable[str]) -> str | None:
 
 def _chord(event: pygame.Event) -> str:
     name = pygame.key.name(event.key, use_compat=False)
-    control = "Ctrl+" if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META) else ""
+    # Windows can report AltGr, which many layouts need for [ and ], as Ctrl with Alt.
+    held = event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META) and not event.mod & pygame.KMOD_ALT
+    control = "Ctrl+" if held else ""
     typed: str = event.unicode
     # Which key and shift make a sign depends on the keyboard's layout, so go by what was typed.
     if len(name) == 1 and typed.strip() and typed.isprintable() and not typed.isalpha():

@@ -15,7 +15,7 @@ from pygame import Rect
 from tdsim.app.jobs import Jobs
 from tdsim.app.palette import THEMES
 from tdsim.app.preferences import Preferences
-from tdsim.core.errors import TdsimError
+from tdsim.core.errors import OUT_OF_MEMORY, TdsimError
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import button
 from tdsim.ui.dialogs import Dialog, KeyList
@@ -85,6 +85,8 @@ class Shell:
             yield
         except TdsimError as error:
             self.say(str(error), error=True)
+        except MemoryError:
+            self.say(OUT_OF_MEMORY, error=True)
         except Exception as error:
             if not self.survives_faults:
                 raise

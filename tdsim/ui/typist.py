@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pygame
 
 from tdsim.app.palette import Theme, hex_code
-from tdsim.ui.text import font_path, printable
+from tdsim.ui.text import font_path, printable, width
 
 if TYPE_CHECKING:
     from pygame_gui import UIManager
@@ -33,15 +33,15 @@ class Typist:
         self.entry: Entry | None = None
         self._line: UITextEntryLine | None = None
 
-    def begin(self, entry: Entry) -> None:
+    def begin(self, entry: Entry, keep: bool = True) -> None:
         """Start typing, with the old text selected."""
         from pygame_gui.elements import UITextEntryLine
 
-        self.finish()
+        self.finish(keep)
         self.entry = entry
         self._line = line = UITextEntryLine(entry.rect, _manager(entry.theme, entry.font_size))
         line.set_text_length_limit(1000)
-        line.set_text(printable(entry.text))
+        line.set_text(printable(entry.text) if width(entry.text, entry.font_size) else "")
         line.focus()
         line.select_range = [0, len(line.text)]
 
@@ -65,7 +65,10 @@ class Typist:
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_TAB:
             self.move_on(-1 if event.mod & pygame.KMOD_SHIFT else 1)
         else:
-            self._line.process_event(event)
+            try:
+                self._line.process_event(event)
+            except pygame.error:  # SDL refuses text of no width, such as a lone joiner or accent
+                self.begin(self.entry, keep=False)
         return event.type in (pygame.KEYDOWN, pygame.TEXTINPUT, pygame.MOUSEBUTTONDOWN)
 
     def move_on(self, direction: int = 1) -> None:

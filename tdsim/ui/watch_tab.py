@@ -1,6 +1,7 @@
 """The Watch tab: one agent learning one level, and the files that it comes from and goes to."""
 
 import re
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -42,7 +43,6 @@ class WatchTab(Tab):
             **self.view.actions(),
             "open": self._ask_open,
             "save": self._ask_save,
-            "export": self._ask_export,
         }
 
     def update(self) -> bool:
@@ -66,18 +66,14 @@ class WatchTab(Tab):
 
     def close(self) -> None:
         if "watch" in vars(self):
-            self.watch.close()
+            for line in self.watch.finish():
+                print(f"tdsim: {line}", file=sys.stderr)
 
     def _browse(self) -> None:
         self.shell.ask(LevelBrowser(self.open, {"Open a file…": self._ask_open}, self.watch.sim.level.path))
 
     def _ask_open(self) -> None:
         self.shell.ask(FileDialog("Open a level, a scenario or your own agent", self.open))
-
-    def _ask_export(self) -> None:
-        from tdsim.ui.export.dialog import ExportDialog  # Pillow is no part of the first frame
-
-        self.shell.ask(ExportDialog(self.shell, self.watch.playback, self.watch.view, self.view.grid.camera))
 
     def _ask_save(self) -> None:
         sim = self.watch.sim

@@ -1,7 +1,6 @@
 """What the user is doing in the Compare tab: a few runs on one clock, and their averages."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,7 +24,7 @@ from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.study import Study
 from tdsim.app.watch import kept_settings
-from tdsim.core.errors import SettingError, TdsimError
+from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
 from tdsim.engine.compiler import is_compiling
 from tdsim.engine.setup import AgentLike, choose_agent, revised
@@ -259,9 +258,12 @@ class Comparison(Study):
             caption = "one run each, smoothed" if kind in ("return", "steps", "reward") else "one run each"
             waiting = " · compiling…" if is_compiling() else " · averaging…"
             return joined(charts, names, caption + waiting * working)
-        return averaged(
-            self.all_curves[0].chart(kind, theme.text, theme), answers, names, colours, self.runs, working
-        )
+        like = self.all_curves[0].chart(kind, theme.text, theme)
+        if (
+            self.sim.level.change_steps
+        ):  # the guides are for the map now in force, but the runs meet every map
+            like = replace(like, guides=())
+        return averaged(like, answers, names, colours, self.runs, working)
 
     @property
     def working(self) -> bool:
@@ -282,8 +284,7 @@ class Comparison(Study):
 
     def close(self) -> None:
         self.rest()
-        with suppress(TdsimError):  # a change refused at the last moment loses nothing
-            self.playback.close()
+        super().close()
 
     def rest(self, first: int = 0) -> None:
         """Give up the averages under way. They begin again when they are next charted."""

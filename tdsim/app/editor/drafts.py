@@ -67,7 +67,7 @@ def recover(file: Path) -> Editor:
         level = level_from_text(draft["text"], str(file), unfinished=True)
         path = Path(draft["path"]) if draft["path"] else None
         return Editor(replace(level, path=path, source=draft["source"]), unsaved=True)
-    except (OSError, ValueError, TypeError, KeyError):
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
         raise LevelError(f"The unsaved level in {file} is damaged.") from None
 
 

@@ -1,0 +1,129 @@
+"""Closing without saving, damaged files of the program's own, too little memory and odd keyboards."""
+
+import sys
+
+import pygame
+import pytest
+
+from tdsim import Simulation, load_level
+from tdsim.app.compare.comparison import Comparison
+from tdsim.app.compare.line_up import Entrant, LineUp
+from tdsim.app.kept_runs import keep_run, kept_runs
+from tdsim.app.watch import Watch
+from tdsim.cli import main
+from tdsim.core.errors import OUT_OF_MEMORY, FileError
+from tdsim.core.files import home, replacing
+from tdsim.ui.keys import action_for, key_of
+
+
+def driven():
+    watch = Watch(Simulation("cliff", "q-learning"))
+    watch.playback.drive("up")
+    return watch
+
+
+def test_a_run_changed_by_hand_comes_back_in_the_next_window(user):
+    assert "is kept" in driven().finish()[0]
+    watch = user.shell.front.watch
+    user.press("Ctrl+Z")
+    user.wait(lambda: watch.sim.level.shape == (4, 12))
+    assert (watch.sim.steps, watch.sim.state) == (1, 24)
+
+
+def test_a_run_that_is_saved_or_that_its_seed_gives_again_is_not_kept(tmp_path):
+    saved, untouched = driven(), Watch(Simulation("cliff"))
+    saved.save(tmp_path / "run.tdsim")
+    untouched.playback.step()
+    assert (saved.finish(), untouched.finish(), kept_runs()) == ([], [], [])
+
+
+def test_only_the_latest_runs_are_kept():
+    paths = [keep_run(Simulation(["SG"])) for _ in range(6)]
+    assert kept_runs() == paths[:0:-1]
+
+
+def test_a_save_that_fails_at_closing_is_reported_and_the_run_is_kept(tmp_path):
+    watch = driven()
+    watch.save(tmp_path / "nowhere" / "run.tdsim")
+    assert "no folder" in watch.finish()[0]
+    assert Simulation.load(kept_runs()[0]).steps == 1
+
+
+def test_a_refused_command_does_not_cost_the_save_behind_it(tmp_path):
+    watch = Watch(Simulation("cliff"))
+    watch.change("alpha", 7)
+    watch.save(tmp_path / "level.toml")
+    watch.finish()
+    assert load_level(tmp_path / "level.toml").shape == (4, 12)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\xff\0\xfe", b"null", b'{"text": [1], "path": 3}', b'["a\\u0000"]']
+)
+def test_the_window_works_with_every_file_of_its_own_damaged(content, request):
+    for name in ("preferences.json", "recent.json", "drafts/a.json", "runs/1.tdsim"):
+        (home() / name).parent.mkdir(exist_ok=True)
+        (home() / name).write_bytes(content)
+    user = request.getfixturevalue("user")
+    user.press("Ctrl+Z")
+    user.wait(user.messages)
+    user.click("Edit", "Level", "Cliff Walking")
+    assert user.shell.front.editor.level.shape == (4, 12)
+
+
+def test_a_home_that_cannot_be_written_loses_nothing_in_silence(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TDSIM_HOME", str(tmp_path / "file" / "home"))
+    assert "not kept" in driven().finish()[0]
+
+
+def test_a_failure_within_a_save_within_a_save_names_the_users_file(tmp_path):
+    with (
+        pytest.raises(FileError, match=r"mine\.csv: full"),
+        replacing(tmp_path / "mine.csv") as outer,
+        replacing(outer),
+    ):
+        raise OSError("full")
+
+
+def run_out(*_):
+    raise MemoryError
+
+
+def test_running_out_of_memory_is_a_message(user, monkeypatch, capsys):
+    user.shell.front.watch.playback.do(run_out)
+    user.wait(lambda: user.messages() == [OUT_OF_MEMORY])
+    monkeypatch.setattr(main, "_dispatch", run_out)
+    with pytest.raises(SystemExit, match="2"):
+        main.main([])
+    assert OUT_OF_MEMORY in capsys.readouterr().err
+
+
+def test_driving_keeps_compared_runs_together_when_one_has_diverged():
+    wild = Entrant("td-lambda", {"alpha": 1, "lam": 1, "trace": "accumulating"})
+    comparison = Comparison(LineUp("random-walk-19", [Entrant("q-learning"), wild, Entrant("sarsa")]))
+    first, diverged, last = comparison.sims
+    diverged.run(10_000, seconds=60)
+    assert diverged.divergence
+    for sim in (first, last):
+        sim.run(diverged.steps)
+    comparison.playback.drive("left")
+    assert comparison.playback.close(60) == []
+    assert first.steps == last.steps == diverged.steps + 1
+
+
+def test_typing_a_character_of_no_width_changes_nothing(user):
+    user.press("Ctrl+S")
+    user.type("\u200d", then="Left")
+    assert user.shell.ui.typist.entry.name == "File name"
+
+
+def test_altgr_is_not_ctrl():
+    mod = pygame.KMOD_LCTRL | pygame.KMOD_RALT
+    pygame.display.init()
+    assert action_for(pygame.Event(pygame.KEYDOWN, key=pygame.K_8, mod=mod, unicode="["), ["fold-left"])
+
+
+def test_macos_is_shown_cmd_except_for_the_chord_that_it_keeps(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert (key_of("save"), key_of("next-tab")) == ("Cmd+S", "Ctrl+Tab")
