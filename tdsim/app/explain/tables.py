@@ -125,7 +125,7 @@ def _returns(target: Target, decimals: int) -> Table:
         if term.role == Role.REST:
             return Row((number.piece("the rest adds"),), (Piece(""), Piece(""), _number(number, decimals)))
         reward = target.reward(target.rewards[i], term.state)
-        cells = _cell(term.weight, 3, "Its weight"), _number(reward, decimals), _number(number, decimals)
+        cells = _cell(term.weight, 4, "Its weight"), _number(reward, decimals), _number(number, decimals)
         if term.role == Role.LEFTOVER:
             return Row((number.piece(f"{number.symbol} leftover"),), cells)
         return Row((number.piece(),), cells, term.weight / largest, number.ink)

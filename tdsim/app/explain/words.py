@@ -7,6 +7,7 @@ from tdsim.app.explain.equation import Line, Piece
 from tdsim.app.explain.target import Form, Target
 from tdsim.app.numbers import general
 from tdsim.core.tape import Role, Source
+from tdsim.engine.own.agent import OwnAgent
 
 _DIVERGED = "Diverged: a new value was too large to keep, so the run stopped here."
 _METHODS = {Source.OWN_LEARN: "learn()", Source.OWN_ACT: "act()"}
@@ -122,6 +123,8 @@ def _counted(count: int, noun: str) -> str:
 
 def _why_none(case: Case) -> str:
     step, agent = case.step, case.agent
+    if isinstance(agent, OwnAgent) and agent.learns not in agent.tables:
+        return "Its values cannot be shown: __init__ must make self.q or self.v, in lower case."
     if step is None:
         return f"{agent.summary} Take a step to see an update."
     if step.waiting:

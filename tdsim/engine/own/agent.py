@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from tdsim.agents.agent import FEATURES, Agent
+from tdsim.agents.catalogue import AGENTS
 from tdsim.agents.memory import Memory
 from tdsim.core.settings import SPECS, Settings, make_settings
 from tdsim.engine.own.code import Code, load_code
@@ -32,11 +33,12 @@ def own_agent(level: Level, agent: type | str | os.PathLike[str]) -> OwnAgent:
     code = load_code(agent)
     trial = Host(code, level.cells.size, len(level.actions), make_settings())
     uses = (code.words | {*_ALWAYS_TAKEN}) - {*FEATURES, "seed"}
+    title = code.cls.__name__
     return OwnAgent(
         code=code,
         tables=tuple(trial.tables),
         name=code.name,
-        title=code.cls.__name__,
+        title=f"Your {title}" if any(title == known.title for known in AGENTS.values()) else title,
         family=FAMILY,
         section="",
         summary=(code.cls.__doc__ or "").strip().partition("\n")[0] or f"Your own agent, {code.name}.",

@@ -294,3 +294,20 @@ def test_a_watched_cells_equation_adds_up(agent):
             assert as_read(last.numbers) == approx(found.target.watched.new, abs=1.01 * unit)
             worked += 1
     assert worked
+
+
+def test_an_own_agent_is_told_apart_from_its_namesake_and_told_why_nothing_shows():
+    class Sarsa:
+        def __init__(self, states, actions, settings, rng):
+            self.Q = {}
+
+        def act(self, state):
+            return 0
+
+        def learn(self, state, action, reward, next_state, terminated, truncated):
+            self.Q[state, action] = reward
+
+    sim = run(ROOM, Sarsa)
+    sim.step()
+    assert sim.agent.title == "Your Sarsa"
+    assert "must make self.q or self.v" in explained(sim).sentence
