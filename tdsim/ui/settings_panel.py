@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -50,7 +51,9 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
     revealed |= unusual
     for name in shown:
         if name not in rare or name in revealed:
-            paint_setting(ui, area, SPECS[name], getattr(settings, name), partial(change, name))
+            paint_setting(
+                ui, area, spec_for(name, agent, settings), getattr(settings, name), partial(change, name)
+            )
     if hidden := [SPECS[name].label for name in rare if name not in revealed]:
         reveal = partial(revealed.update, SPECS)
         button(ui, ui.top(area, 24), "More settings", reveal, ", ".join(hidden), quiet=True, size=12)
@@ -58,6 +61,12 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
         button(
             ui, ui.top(area, 24), "Fewer settings", revealed.clear, "Hide the rarer ones", quiet=True, size=12
         )
+
+
+def spec_for(name: str, agent: Agent, settings: Settings) -> Spec:
+    """Without a choice that would only be refused."""
+    refused = name == "alpha" and not (agent.averages and settings.features == "table")
+    return replace(SPECS[name], words=()) if refused else SPECS[name]
 
 
 def paint_setting(ui: Canvas, area: Rect, spec: Spec, value: Any, change: Callable[[Any], object]) -> None:

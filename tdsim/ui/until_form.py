@@ -9,6 +9,7 @@ from tdsim.app.goal import Goal
 from tdsim.app.playback import Playback
 from tdsim.core.errors import RunError
 from tdsim.engine.breakpoints import Breakpoint
+from tdsim.engine.truth import limit_of
 from tdsim.ui.dialogs import Field, Form
 from tdsim.ui.menus import Item
 from tdsim.world.level import Level
@@ -58,9 +59,10 @@ def until_form(playback: Playback, state: int | None, remembered: dict[str, Any]
         Field("step", "Step", moment.steps + 1000, when=only("step")),
         Field("episode", "Episode", moment.episodes + 10, when=only("episode")),
     ]
-    return Form(
-        "Run until…", fields, submit, "Run", "Learning goes flat out until then. Pause stops it sooner."
-    )
+    note = "Learning goes flat out until then. Pause stops it sooner."
+    if limit_of(agent, playback.sim.settings)[0] != "optimal":
+        note += f" {agent.title} is not learning the optimal values, so its policy may never be optimal."
+    return Form("Run until…", fields, submit, "Run", note)
 
 
 def _goal(values: dict[str, Any], level: Level) -> Goal:

@@ -81,7 +81,7 @@ class WatchView(Desk):
         watch, sim = self.watch, self.watch.sim
         alone = self.map.front and column.height < ui.px(_ROOM_FOR_BOTH)
         with fitted_card(
-            ui, column, "Agent", None if alone else column.height * 0.6, _paint_agent_title
+            ui, column, "Agent", None if alone else column.height * 2 / 3, _paint_agent_title
         ) as area:
             paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, own_items(), [_MAP])
             paint_settings(ui, area, sim.agent, sim.settings, watch.change)
