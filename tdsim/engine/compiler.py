@@ -44,7 +44,7 @@ def compile_in_background(on: bool = True) -> None:
 
 
 def is_compiling() -> bool:
-    return not _asked <= _ready.keys()
+    return _one_at_a_time.locked() or not _asked <= _ready.keys()
 
 
 def fastest(recipe: Recipe, arguments: tuple[Any, ...], steps: float) -> Callable[..., None] | None:

@@ -53,6 +53,36 @@ def test_a_control_plays_the_scene_again_and_start_over_undoes_it(user):
     assert settled(user).study.sim.steps == 7 and course.study.sim.v[2] == pytest.approx(0.225)
 
 
+def test_only_the_readers_own_moves_are_marked_as_by_hand(user):
+    playback = take(user, "bootstrapping", 5).study.playback
+    assert playback.moment.steps == 7 and not playback.moment.marks
+    user.press("Right")
+    user.wait(lambda: playback.moment.steps == 8)
+    assert [mark.step for mark in playback.moment.marks] == [8]
+
+
+def test_a_page_that_waits_for_the_compiler_says_so(user, monkeypatch):
+    said = []
+    monkeypatch.setattr("tdsim.app.lessons.course.is_compiling", lambda: True)
+    monkeypatch.setattr("tdsim.ui.lessons.tab.paint_banner", lambda ui, area, words, _: said.append(words))
+    user.shell.tab(LessonsTab).begin(load_lesson("n-step"), 2)
+    user.click("Lessons")
+    assert "Compiling" in said[0]
+    take(user, "td-error", 1)
+    said.clear()
+    user.frames()
+    assert not said
+
+
+def test_one_over_n_is_offered_only_where_it_is_allowed(user):
+    take(user, "td-error", 2)
+    assert "1/n" in user.labels()
+    user.click("Watch")
+    assert "1/n" in user.labels()
+    user.shell.tab(WatchTab).watch.choose_agent("true-online-sarsa-lambda")
+    user.wait(lambda: "1/n" not in user.labels(), 5)
+
+
 def test_a_page_opens_on_the_update_that_it_speaks_of(user):
     take(user, "lambda-return", 1)
     case = user.shell.front.desk.inspector.explanation.case

@@ -4,6 +4,7 @@ import time
 from functools import partial
 from typing import Any
 
+from tdsim.agents.agent import Agent
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import Entrant, LineUp
 from tdsim.app.file_watch import FileWatch
@@ -15,6 +16,8 @@ from tdsim.app.lessons.spread import Spread, measure
 from tdsim.app.lessons.staging import stage
 from tdsim.app.overlays import View
 from tdsim.app.watch import Watch
+from tdsim.core.settings import Settings
+from tdsim.engine.compiler import is_compiling
 from tdsim.engine.simulation import Simulation
 
 _NOTICEABLE = 0.5  # seconds after which setting a scene gets a progress bar
@@ -40,6 +43,11 @@ class Course:
     @property
     def busy(self) -> bool:
         return self._job in self._jobs.running
+
+    @property
+    def waiting_for_compiler(self) -> bool:
+        averaging = isinstance(self.study, Comparison) and self.study.working
+        return (self.busy or averaging) and is_compiling()
 
     def turn_to(self, number: int) -> None:
         """Open a page as its author left it."""
@@ -72,10 +80,13 @@ class Course:
             lesson = load_lesson(str(ordinal))
             self.begin(lesson, 0 if way > 0 else len(lesson.pages))
 
-    def setting(self, control: str) -> Any:
+    def steered_by(self, control: str) -> tuple[Agent, Settings]:
         part = self.page.steered_by(control)
         assert part
-        return getattr(self.page.settings(part, self.changes), control)
+        return part.agent, self.page.settings(part, self.changes)
+
+    def setting(self, control: str) -> Any:
+        return getattr(self.steered_by(control)[1], control)
 
     def change(self, control: str, value: Any) -> None:
         """Play the page's scene again from its start, with one setting changed."""
@@ -115,6 +126,7 @@ class Course:
             return
         keys, playing = self.page.keys, self.study.playback.playing if self.study else self.page.keys.play
         study = self.study = self.study or _study_for(self.page, sims)
+        study.playback.unmarked = {mark for mark in sims[0].marks if mark.kind == "drive"}
         study.take(sims)
         if keys.update:
             study.playback.show(keys.update - 1)

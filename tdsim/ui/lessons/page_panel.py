@@ -9,7 +9,7 @@ from tdsim.core.settings import SPECS
 from tdsim.ui.canvas import ROW, SMALL, Canvas
 from tdsim.ui.controls import SLIDER, button, scrolling
 from tdsim.ui.lessons.prose import paint_prose, prose_height
-from tdsim.ui.settings_panel import paint_setting
+from tdsim.ui.settings_panel import paint_setting, spec_for
 
 _SIZES = 18, 17, 16, 15, 14, 13, 12  # the largest in which the page needs no scrolling is used
 _WIDTH_IN_LETTERS = 20.5  # times the size, at the least: shorter lines read badly
@@ -54,7 +54,8 @@ def paint_page(ui: Canvas, rect: Rect, course: Course) -> None:
             ui.box(ui.left(ui.top(area, (note.y - area.y) / ui.scale), 3), colour, 2)
         ui.top(area, 8)
         for name in keys.controls:
-            paint_setting(ui, area, SPECS[name], course.setting(name), partial(course.change, name))
+            spec = spec_for(name, *course.steered_by(name))
+            paint_setting(ui, area, spec, course.setting(name), partial(course.change, name))
 
 
 def _paint_turning(ui: Canvas, row: Rect, course: Course) -> None:
