@@ -8,7 +8,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from queue import SimpleQueue
+from queue import LifoQueue
 from typing import Any, NamedTuple
 
 from tdsim.core.kernel import compiled, is_cached, types_of
@@ -30,7 +30,7 @@ class Recipe(NamedTuple):
 _ready: dict[Recipe, Callable[..., None]] = {}
 _interpreted_seconds: defaultdict[Recipe, float] = defaultdict(float)
 _asked: set[Recipe] = set()
-_requests: SimpleQueue[tuple[Recipe, tuple[Any, ...]]] = SimpleQueue()
+_requests: LifoQueue[tuple[Recipe, tuple[Any, ...]]] = LifoQueue()  # what is on screen now goes first
 _one_at_a_time = threading.Lock()
 _workshop = Workshop()
 _in_background = False
