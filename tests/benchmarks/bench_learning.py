@@ -72,9 +72,7 @@ def beside_c(steps=20_000_000):
         fixed = (moves, 0, side * side - 1, steps, ALPHA, GAMMA, EPSILON)
         theirs = steps / min(seconds(learn, q.ctypes.data, *fixed) for q in tables)
         ours = rate(level, "q-learning", steps, **SETTINGS)
-        print(
-            f"Q-learning, {side}x{side}: {ours / 1e6:.0f}M steps/s, {ours / theirs:.2f}x a C loop (target 0.5x)"
-        )
+        print(f"Q-learning, {side}x{side}: {ours / 1e6:.0f}M steps/s, {ours / theirs:.2f}x C (target 0.5x)")
 
 
 def on_growing_grids():
