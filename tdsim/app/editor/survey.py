@@ -10,7 +10,7 @@ from tdsim.core.settings import make_settings
 from tdsim.engine.setup import choose_agent
 from tdsim.world.level import Level
 from tdsim.world.solver import Solution, solve
-from tdsim.world.solver_problem import Problem, reachable, states_of
+from tdsim.world.solver.problem import Problem, reachable, states_of
 
 _NOWHERE = np.zeros(0, np.intp)
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tdsim.core.arrays import Flags, Floats, Integers
-from tdsim.world.solver_problem import Problem, row_maxima, states_of
+from tdsim.world.solver.problem import Problem, row_maxima, states_of
 
 SETTLED = 1e-13  # relative; sweeps end when no value moves by more
 _ERROR = 1e-9  # of the smallest reward; discounted values may also end this near the truth

@@ -4,9 +4,9 @@ import numpy as np
 
 from tdsim.core.arrays import Flags, Floats, Integers
 from tdsim.core.errors import LevelError
-from tdsim.world.solver_linear import chain_values
-from tdsim.world.solver_problem import Problem, states_of
-from tdsim.world.solver_sweeps import SETTLED, Sweeps
+from tdsim.world.solver.linear import chain_values
+from tdsim.world.solver.problem import Problem, states_of
+from tdsim.world.solver.sweeps import SETTLED, Sweeps
 
 _REST = -1  # in a policy: collect nothing more
 _ROUNDING = 2e-15  # relative; a smaller advantage is no reason to change action

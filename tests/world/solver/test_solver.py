@@ -213,7 +213,7 @@ def test_a_reward_at_the_end_of_a_very_long_corridor(slip):
 
 def test_two_grids_agree_with_factoring(monkeypatch):
     factored = solve(field(40, step_reward=-1), 1, "random").v
-    monkeypatch.setattr("tdsim.world.solver_linear._MOST_FACTORED", 0)
+    monkeypatch.setattr("tdsim.world.solver.linear._MOST_FACTORED", 0)
     assert_allclose(solve(field(40, step_reward=-1), 1, "random").v, factored, rtol=1e-10)
 
 

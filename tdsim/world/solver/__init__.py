@@ -1,4 +1,8 @@
-"""Exact values of a level, for the best policy or a given one."""
+"""Exact values of a level, for the best policy or a given one.
+
+`problem` turns the level into a sparse matrix. `iteration` finds its best policy, with `sweeps` to hurry
+it along and `linear` to value each policy. At γ = 1, `endless` first sets aside the returns with no limit.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +17,9 @@ from tdsim.core.arrays import Flags, Floats, frozen
 from tdsim.core.errors import SettingError, unknown
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.settings import make_settings
-from tdsim.world.solver_endless import undiscounted_values
-from tdsim.world.solver_iteration import finite_values
-from tdsim.world.solver_problem import Problem, reachable, row_maxima
+from tdsim.world.solver.endless import undiscounted_values
+from tdsim.world.solver.iteration import finite_values
+from tdsim.world.solver.problem import Problem, reachable, row_maxima
 
 if TYPE_CHECKING:
     from tdsim.world.level import Level

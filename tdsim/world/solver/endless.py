@@ -14,8 +14,8 @@ prefers +inf, then a number, then NaN, then -inf.
 import numpy as np
 
 from tdsim.core.arrays import Flags, Floats
-from tdsim.world.solver_iteration import finite_values
-from tdsim.world.solver_problem import Problem, states_of
+from tdsim.world.solver.iteration import finite_values
+from tdsim.world.solver.problem import Problem, states_of
 
 _PATIENT = 1 - 1e-9
 _NEGLIGIBLE = 1e-4  # of a loop's largest reward, in a value discounted by _PATIENT
