@@ -48,6 +48,7 @@ class Subject:
     step: "Step | None" = None  # the one that led here
     update: int | None = None  # which of that step's updates has just been made, if not all
     progress: float = 1.0  # how far that step's animation has got
+    diverged: bool = False
     is_difference: bool = False
     agent_at: int | None = None  # where to draw an agent, with no run
     kept: dict[str, Any] = field(default_factory=dict, init=False)  # what overlays have worked out from it
@@ -71,8 +72,19 @@ class Subject:
         readers = values.q_of, values.v_of, values.arrows_of
         traces_of = _traces_used(sim, step) if sim.agent.has_traces else None
         visits_of = None if sim.agent.sweeps else sim.visits_of
+        diverged = bool(sim.divergence) and not (sim.leader and sim.leader.divergence)
         return cls(
-            level, sim.agent.learns, *readers, traces_of, visits_of, truth, sim, step, update, progress
+            level,
+            sim.agent.learns,
+            *readers,
+            traces_of,
+            visits_of,
+            truth,
+            sim,
+            step,
+            update,
+            progress,
+            diverged,
         )
 
     @classmethod
@@ -97,7 +109,8 @@ class Subject:
         """This one's values less another's, on the same level."""
         learns = "q" if self.learns == other.learns == "q" else "v"
         q_of = _difference(self.q_of, other.q_of) if learns == "q" else None
-        return Subject(self.level, learns, q_of, _difference(self.v_of, other.v_of), is_difference=True)
+        v_of, diverged = _difference(self.v_of, other.v_of), self.diverged or other.diverged
+        return Subject(self.level, learns, q_of, v_of, is_difference=True, diverged=diverged)
 
     @property
     def moving_run(self) -> "Simulation | None":

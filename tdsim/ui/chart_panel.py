@@ -40,6 +40,11 @@ class ChartPanel:
         if any(each.unfilled for each in study.all_curves):
             study.playback.refresh()
 
+    def on_show(self) -> tuple[Chart, str] | None:
+        """The chart and what it measures, once it has points."""
+        drawn = self._charts and any(len(line.x) for line in self._charts[0].lines)
+        return (self._charts[0], self._kinds[self._shown].label) if drawn else None
+
     def paint(self, ui: Canvas, area: Rect, header: Rect) -> None:
         study = self._study
         if self._shown == "cell":

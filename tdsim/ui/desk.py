@@ -32,7 +32,7 @@ _HANDLE = 14  # what is left of a panel that is folded away
 class Desk(ABC):
     def __init__(self, shell: Shell, study: Study, folded: set[str]) -> None:
         """`folded` holds the names of the PANELS that are folded away, and is changed in place."""
-        self.study, self.folded = study, folded
+        self.study, self.folded, self._shell = study, folded, shell
         self.transport = Transport(shell, study.playback)
         self.grid = GridView()
         self.panes: list[Pane] = []  # what each grid shows, if there are several
@@ -54,6 +54,7 @@ class Desk(ABC):
             **overlay_actions(study.view),
             **{f"fold-{name}": partial(self._fold, name) for name in PANELS},
             "fold-all": self._fold_all,
+            "export": self._ask_export,
             "fit": self.grid.camera.fit,
             "unwatch": partial(study.watch_cell, None),
             "last-change": study.to_last_change,
@@ -104,6 +105,16 @@ class Desk(ABC):
             )
             button(ui, ui.inset(handle, -2 * shut), signs[shut], f"fold-{name}", quiet=True, size=15)
         self.transport.paint(ui, bar)
+
+    def _ask_export(self) -> None:
+        from tdsim.ui.export.dialog import ExportDialog  # Pillow is no part of the first frame
+        from tdsim.ui.export.offers import chart_offers
+
+        study, shown = self.study, None if "chart" in self.folded else self._charts.on_show()
+        charts = chart_offers(*shown, study.sim.level.name) if shown else []
+        self._shell.ask(
+            ExportDialog(self._shell, study.playback, study.view, self.grid.camera, self.panes, charts)
+        )
 
     def _hidden(self, width: float) -> set[str]:
         """The panels folded by the user, and those that would leave the grid too little room."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdsim.app.chart import Chart, Line
+from tdsim.app.chart import Chart, Guide, Line
 from tdsim.app.compare.average import Answer
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.core.arrays import Array
@@ -129,7 +129,7 @@ def write_chart(chart: Chart, title: str, y_name: str, path: Path) -> None:
     ]
     heights, guides = (
         chart.y_ticks(6),
-        {guide.label: guide.y for guide in chart.guides if np.isfinite(guide.y)},
+        {guide.label: guide.y for guide in chart.guides if np.isfinite(guide.y) and _throughout(guide)},
     )
     spare = (heights[-1] - heights[0]) / 30
     limits = heights[0] - spare, heights[-1] + spare
@@ -137,9 +137,13 @@ def write_chart(chart: Chart, title: str, y_name: str, path: Path) -> None:
     draw_page(panels.Page(title, chart.caption.removesuffix(", 95% bands").capitalize(), [panel]), path)
 
 
+def _throughout(guide: Guide) -> bool:
+    return guide.span[0] <= 0 and guide.span[1] == np.inf
+
+
 def _rows(chart: Chart) -> Iterator[dict[str, Any]]:
     for line in chart.lines:
         columns = {chart.x_name: line.x, "mean" if line.band else "value": line.y}
         columns |= zip(("low", "high"), line.band or (), strict=False)
         for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-            yield {"agent": line.label, **dict(zip(columns, values, strict=True))}
+            yield {"line": line.label, **dict(zip(columns, values, strict=True))}

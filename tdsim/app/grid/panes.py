@@ -4,7 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from tdsim.app import numbers
 from tdsim.app.grid.camera import Box
+from tdsim.app.grid.scene import LIVE_CELLS
 from tdsim.app.subject import Subject
 
 HEADING = 24  # units, over each grid
@@ -25,6 +29,15 @@ def panes_of(names: Sequence[str], difference: bool = False) -> list[Pane]:
     own = [Pane(k, name) for k, name in enumerate(names)]
     gaps = [Pane(k, f"{name} − {names[0]}", True) for k, name, _ in own[1:]]
     return own[: 2 if len(own) == 2 else 1] + gaps if difference else own
+
+
+def largest_gap(difference: Subject) -> str:
+    """Words for a difference map's heading, unless the level is too large to read in a frame."""
+    read, level = difference.q_of or difference.v_of, difference.level
+    if not read or level.cells.size > LIVE_CELLS:
+        return ""
+    gaps = np.abs(read(np.flatnonzero(level.outcomes.live)))
+    return f"largest gap {numbers.general(float(gaps.max()), 2)}"
 
 
 class Layout(NamedTuple):

@@ -10,7 +10,7 @@ from tdsim.app.grid.camera import Camera
 from tdsim.app.grid.pen import OUTLINES, Pen, badge, outlined
 from tdsim.app.grid.scales import Scale, Scales, largest_size
 from tdsim.app.grid.shapes import Drawing, Legend, Mosaic, packed
-from tdsim.app.grid.sheet import Sheet
+from tdsim.app.grid.sheet import Heat, Sheet
 from tdsim.app.grid.terrain import draw_terrain, wind_room
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
@@ -45,7 +45,7 @@ def build_scenes(
     needs: dict[tuple[str, bool], tuple[float, float]] = {}
     for sheet in sheets:
         if heat := sheet.heat:
-            name = heat.scale or heat.title, heat.signed
+            name = _scale_name(sheet, heat), heat.signed
             ordinary, largest = needs.get(name, (0.0, 0.0))
             usual = heat.values if heat.ordinary is None else heat.ordinary
             needs[name] = (
@@ -61,6 +61,11 @@ def shared_legends(scenes: Iterable[Scene]) -> tuple[Legend, ...]:
     return tuple(dict.fromkeys(legend for scene in scenes for legend in scene.legends))
 
 
+def _scale_name(sheet: Sheet, heat: Heat) -> str:
+    # A run that has diverged gets a scale of its own, or it would wash out the others' colours.
+    return (heat.scale or heat.title) + ", diverged" * sheet.subject.diverged
+
+
 def _start(shot: Shot, view: View, theme: Theme, most: float) -> Sheet:
     layers, level = view.layers_for(shot.subject), shot.subject.level
     shot.camera.show(level.shape, view.headroom_for(shot.subject), wind_room(level))
@@ -72,7 +77,7 @@ def _start(shot: Shot, view: View, theme: Theme, most: float) -> Sheet:
 def _finish(sheet: Sheet, view: View, scales: dict[str, Scale], highlights: Iterable[Highlight]) -> Scene:
     cells, heat = len(sheet.states), sheet.heat
     if heat:
-        sheet.scale = scales[heat.scale or heat.title]
+        sheet.scale = scales[_scale_name(sheet, heat)]
         sheet.colours = sheet.scale.colours(heat.values, heat.ramp).reshape(
             cells, *heat.values.shape[1:] or [1]
         )

@@ -59,7 +59,8 @@ def _inks(sheet: Sheet, backgrounds: Integers, emphasis: Integers) -> list[Colou
 
 def _draw_profile(sheet: Sheet) -> None:
     pen, theme, camera, truth = sheet.pen, sheet.theme, sheet.camera, sheet.subject.truth
-    if not (sheet.heat and sheet.heat.scale == "value"):  # the chart's axis is the colours' scale
+    # The chart's axis is the colours' scale.
+    if not (sheet.heat and (sheet.heat.scale == "value" or sheet.subject.is_difference)):
         return
     height = min(camera.above, (camera.y - camera.viewport[1]) / camera.cell) - 30 / pen.room
     if height * pen.room < 40 or not sheet.live.any() or pen.room < 3:
@@ -106,6 +107,8 @@ PROFILE = Layer(
     help="The values of a one-row level as a chart above it.",
     usual=True,
     headroom=0.4,
-    suits=lambda subject: subject.level.shape[0] == 1 and subject.run and subject.learns == "v",
+    suits=lambda subject: (
+        subject.level.shape[0] == 1 and (subject.run or subject.is_difference) and subject.learns == "v"
+    ),
     draw=_draw_profile,
 )

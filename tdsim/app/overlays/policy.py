@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsim.app.grid.pen import ARROWS, OUTLINES, Pen, arrowhead
 from tdsim.app.grid.shapes import Glyph, Shape, circle
-from tdsim.app.grid.sheet import Sheet
+from tdsim.app.grid.sheet import Sheet, has_values
 from tdsim.app.grid.wedges import STAY_RADIUS
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import Colour, mix
@@ -136,12 +136,14 @@ def _moves_around(subject: Subject, state: int) -> dict[int, _Move]:
     return dict(zip(states.tolist(), zip(*(fact.tolist() for fact in facts), strict=True), strict=True))
 
 
-def _clear_of_numbers(starts: Floats, ends: Floats, under_arrows: bool) -> None:
-    """Shorten lines so that they miss each cell's one number: under its arrow, or else in its middle."""
-    ways = ends - starts
+def _keep_clear(sheet: Sheet, starts: Floats, ends: Floats, entered: Integers) -> None:
+    """Shorten lines so that they miss a tile's label and a cell's one number, which is under any arrow."""
+    level, ways = sheet.level, ends - starts
     ways /= np.maximum(1, np.abs(ways).max(axis=1, keepdims=True))
-    for points, inward in ((starts, ways), (ends, -ways)):
-        points += inward * (0.5 * (inward[:, 1:] > 0.5) if under_arrows else 0.28)
+    labelled = np.array([not has_values(tile) for tile in level.tiles])[level.cells.take(entered)]
+    for points, inward, at_label in ((starts, ways, False), (ends, -ways, labelled[:, None])):
+        number = 0.5 * (inward[:, 1:] > 0.5) if "arrows" in sheet.layers else 0.28
+        points += inward * np.where(at_label, 0.42, number * bool(sheet.cell_text))
 
 
 def _draw_path(sheet: Sheet) -> None:
@@ -151,10 +153,8 @@ def _draw_path(sheet: Sheet) -> None:
     sheet.key("greedy path", theme.reward)
     if len(moves := subject.kept["path"]):
         starts, ends = sheet.places(moves[:, 0]), sheet.places(moves[:, 1])
-        if subject.level.tile_at(moves[-1, 1]).terminal and pen.room >= OUTLINES:
-            ends[-1] += (starts[-1] - ends[-1]) * 0.42 / max(1, np.abs(starts[-1] - ends[-1]).max())
-        if sheet.cell_text:
-            _clear_of_numbers(starts, ends, "arrows" in sheet.layers)
+        if pen.room >= OUTLINES:
+            _keep_clear(sheet, starts, ends, moves[:, 1])
         segments = np.hstack([starts, ends])[:: max(1, int(2 / pen.room))]  # the rest lie under these
         # Where there are numbers, a road that they can be read on: a line would strike them out.
         width = 1.7 * sheet.wedge_text or pen.at_least(0.07, 2.5)

@@ -5,16 +5,13 @@ from pathlib import Path
 
 from pygame import Rect
 
-from tdsim.app.compare.charts import write_chart
-from tdsim.app.compare.comparison import METRIC_OF, Comparison
+from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.examples import EXAMPLES
-from tdsim.app.curves import KINDS
 from tdsim.app.editor.edits import same
 from tdsim.app.lessons.files import is_lesson
 from tdsim.app.recent import remember
 from tdsim.engine.own.code import split_name
 from tdsim.engine.scenario import is_scenario
-from tdsim.lab.metrics import METRICS
 from tdsim.ui.browser import LevelBrowser
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.sweep_view import SweepView
@@ -71,10 +68,10 @@ class CompareTab(Tab):
 
     def actions(self) -> Actions:
         if self.page == "agents":
-            page, other, export = self.view.actions(), "sweep", self._ask_export
+            page, other = self.view.actions(), "sweep"
         else:
-            page, other, export = self.sweeps.actions(), "agents", self._ask_export_sweep
-        return {**page, "open": self._ask_open, "export": export, "sweep-page": partial(self._turn_to, other)}
+            page, other = {**self.sweeps.actions(), "export": self._ask_export_sweep}, "agents"
+        return {**page, "open": self._ask_open, "sweep-page": partial(self._turn_to, other)}
 
     def update(self) -> bool:
         self.shell.tab(WatchTab).watch.playback.settle()
@@ -134,22 +131,6 @@ class CompareTab(Tab):
                 self.shell.front.open(path)
 
         self.shell.ask(FileDialog("Open a level, or your own agent", choose))
-
-    def _ask_export(self) -> None:
-        from tdsim.ui.export.dialog import ExportDialog
-
-        comparison, view, charts = self.comparison, self.view, []
-        kind, chart = comparison.last_chart
-        if comparison.chart != "cell" and any(len(line.x) for line in chart.lines):
-            y_name = METRICS[METRIC_OF[kind]].title if kind in METRIC_OF else KINDS[kind].label
-            write = partial(write_chart, chart, self._level.name, y_name)
-            charts = pictures("The chart", "-chart", write)
-            charts.append(Offer("-chart.csv", "The chart's numbers, as CSV", write))
-        self.shell.ask(
-            ExportDialog(
-                self.shell, comparison.playback, comparison.view, view.grid.camera, view.panes, charts
-            )
-        )
 
     def _ask_export_sweep(self) -> None:
         sweep, kind = self.sweeps.plan.sweep, self.sweeps.plan.kind_shown

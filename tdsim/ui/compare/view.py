@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from pygame import Rect
 
 from tdsim.app import numbers
 from tdsim.app.cell_report import cell_report
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import MOST, off_policy_notice
-from tdsim.app.grid.panes import HEADING, Layout, Pane, panes_of
-from tdsim.app.grid.scales import Scales
-from tdsim.app.grid.scene import LIVE_CELLS, Scene, build_scenes
+from tdsim.app.grid.panes import HEADING, Layout, Pane, largest_gap, panes_of
+from tdsim.app.grid.scene import Scene, build_scenes
 from tdsim.app.grid.terrain import wind_room
 from tdsim.app.subject import Subject
 from tdsim.ui import legend
@@ -33,12 +31,11 @@ class CompareView(Desk):
 
     def __init__(self, shell: Shell, comparison: Comparison, folded: set[str]) -> None:
         super().__init__(shell, comparison, folded)
-        self.comparison, self._shell = comparison, shell
+        self.comparison = comparison
         self.grids = [GridView(legend=False) for _ in range(MOST)]
         self.grid = self.grids[0]
-        self._scales, self._runaway_scales = self.grid.scales, Scales()
         for grid in self.grids:
-            grid.scales = self._scales
+            grid.scales = self.grid.scales
         self.paint_header: Callable[[Canvas, Rect], None] | None = None  # in place of the left panel's title
         self.headings: list[Heading] = []
         self.notice = ""
@@ -84,13 +81,8 @@ class CompareView(Desk):
         self.headings = [self._heading(*pair) for pair in zip(panes, subjects, strict=True)]
         self._arrange(ui, grids, runs)
         lit = [self._highlights(run, pointed, theme, inspected and k == focus) for k, run in enumerate(runs)]
-        # A run that has diverged gets a scale of its own, or it would wash out the others' colours.
-        scenes: dict[int, Scene] = {}
-        for scales, diverged in ((self._scales, False), (self._runaway_scales, True)):
-            if group := [k for k, title in enumerate(self.headings) if title.diverged == diverged]:
-                shots = [grids[k].shot(subjects[k], lit[panes[k].agent]) for k in group]
-                scenes.update(zip(group, build_scenes(shots, comparison.view, theme, scales), strict=True))
-        self._scenes = [scenes[k] for k in sorted(scenes)]
+        shots = [grids[k].shot(subjects[k], lit[pane.agent]) for k, pane in enumerate(panes)]
+        self._scenes = build_scenes(shots, comparison.view, theme, self.grid.scales)
         self._report = None
         if pointed is not None and self._hovered in grids:
             index = grids.index(self._hovered)
@@ -105,7 +97,8 @@ class CompareView(Desk):
         ui.bottom(area, legend.HEIGHT)
         headroom = max(map(self.comparison.view.headroom_for, runs)) / 2  # they can do with less
         self._layout = Layout(len(grids), level.shape[0] + wind_room(level) + headroom, level.shape[1])
-        places = self._layout.places((*area.topleft, *area.size), ui.scale, snug=self.grid.camera.fitted)
+        snug = self.grid.camera.fitted and not headroom
+        places = self._layout.places((*area.topleft, *area.size), ui.scale, snug)
         for grid, place in zip(grids, places, strict=True):
             grid.place(place, ui.scale)
         self.grid = self.grid if self.grid in grids else grids[0]
@@ -116,17 +109,13 @@ class CompareView(Desk):
                 grid.camera.imitate(self.grid.camera)
 
     def _heading(self, pane: Pane, subject: Subject) -> Heading:
-        sim, name, cells = self.comparison.sims[pane.agent], pane.name, subject.level.cells.size
+        sim, name = self.comparison.sims[pane.agent], pane.name
         if sim.leader and sim.leader.divergence and sim.steps == sim.leader.steps:
             return Heading(pane.agent, name, "has no more moves", vital=True, diverged=pane.difference)
         if sim.divergence:
             return Heading(pane.agent, name, f"diverged at step {sim.steps:,}", vital=True, diverged=True)
         if pane.difference:
-            read = subject.q_of or subject.v_of
-            if not read or cells > LIVE_CELLS:
-                return Heading(pane.agent, name)
-            largest = np.abs(read(np.flatnonzero(subject.level.outcomes.live))).max()
-            return Heading(pane.agent, name, f"largest gap {numbers.general(float(largest), 2)}", vital=True)
+            return Heading(pane.agent, name, largest_gap(subject), vital=True)
         if self.comparison.shared:
             return Heading(pane.agent, name, "learns from those moves" if sim.leader else "makes the moves")
         if not sim.agent.sweeps and "return" not in self.comparison.all_curves[pane.agent].kinds():

@@ -17,14 +17,15 @@ _UNCHANGED = 255  # the transparent colour: such a pixel keeps what the frame be
 _HOLD = 1500  # milliseconds on the last frame, before a GIF starts again
 
 
-def gif_palette(theme: Theme, ramp: Ramp) -> list[Colour]:
+def gif_palette(theme: Theme, ramps: Sequence[Ramp]) -> list[Colour]:
     """Every colour that the grid draws with, and those on the soft edges between them.
 
     One palette for all frames keeps still parts still, which makes the file small.
     """
-    fine, amber = (
-        [(r, g, b) for r, g, b in unpacked(shades(each)).tolist()] for each in (ramp, theme.trace_ramp)
+    amber, *each = (
+        [(r, g, b) for r, g, b in unpacked(shades(ramp)).tolist()] for ramp in (theme.trace_ramp, *ramps)
     )
+    fine = [shade for ramp in each for shade in ramp][:: len(each)]
     glow = theme.trace_ramp[-1]
     meanings = [theme.reward, theme.error, theme.updated, theme.exploration, theme.planning, theme.chance]
     marks = [theme.text, theme.wall, theme.accent, glow, *meanings]

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from tdsim.app.chart import Chart
+from tdsim.app.compare.charts import write_chart
 from tdsim.ui.dialogs import Field, Form
 from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.menus import Item
@@ -34,6 +37,14 @@ def file_name(title: str, ending: str) -> str:
 
 def pictures(what: str, ending: str, write: Callable[[Path], object]) -> list[Offer]:
     return [Offer(f"{ending}.{kind}", f"{what}, as {kind.upper()}", write) for kind in ("png", "svg", "pdf")]
+
+
+def chart_offers(chart: Chart, y_name: str, title: str) -> list[Offer]:
+    write = partial(write_chart, chart, title, y_name)
+    return [
+        *pictures("The chart", "-chart", write),
+        Offer("-chart.csv", "The chart's numbers, as CSV", write),
+    ]
 
 
 def ask_which(shell: Shell, title: str, offers: Sequence[Offer]) -> None:

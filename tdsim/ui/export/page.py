@@ -8,7 +8,7 @@ import pygame
 from PIL import Image
 
 from tdsim.app.grid.camera import WHOLE_PIXELS, Camera, Point
-from tdsim.app.grid.panes import HEADING, Layout, Pane
+from tdsim.app.grid.panes import HEADING, Layout, Pane, largest_gap
 from tdsim.app.grid.scales import Scales
 from tdsim.app.grid.scene import Scene, Shot, build_scenes, shared_legends
 from tdsim.app.grid.shapes import Glyph, Word
@@ -148,8 +148,10 @@ class Page:
         """Each grid's heading, and the caption."""
         words, series = [], self.theme.series
         for pane, scene in zip(self._panes, scenes, strict=False):
-            run = None if pane.difference else runs[pane.agent].run
-            status = ("diverged" if run.divergence else _periods(run)) if run else ""
+            shown = pane.subject(runs)
+            status = (
+                "diverged" if shown.diverged else _periods(shown.run) if shown.run else largest_gap(shown)
+            )
             words += self._line(_covered(scene), HEADING, pane.name, series[pane.agent % len(series)], status)
         if self._labelled:
             when, frame = "", self._frame(scenes)

@@ -145,18 +145,19 @@ class Request:
         earliest, last = max(sim.history.earliest for sim in sims), max(sim.steps for sim in sims)
         first = require_steps(self.start, earliest, last)
         page, runs = self.page_for(sims)
-        legends = page.look(runs)[0].legends  # which also sets the scales by where the runs end
-        ramp = legends[0].ramp if legends and legends[0].ticks else page.theme.value_ramp
+        scenes = page.look(runs)  # which also sets the scales by where the runs end
+        used = [legend.ramp for scene in scenes for legend in scene.legends[:1] if legend.ticks]
+        ramps = list(dict.fromkeys(used)) or [page.theme.value_ramp]
         with closing(film(sims, page, first, self.frames, report)) as frames:
             if self.suffix == ".gif":
-                encoders.write_gif(path, frames, self.fps, encoders.gif_palette(page.theme, ramp))
+                encoders.write_gif(path, frames, self.fps, encoders.gif_palette(page.theme, ramps))
             else:
                 encoders.write_mp4(path, frames, self.fps, page.size, title_of(runs))
 
 
 def _side_by_side(source: Simulation | Sequence[Simulation]) -> Sequence[Simulation]:
-    sims = source if isinstance(source, list | tuple) else [source]
-    if not (sims and all(isinstance(sim, Simulation) for sim in sims)):
+    sims = [source] if isinstance(source, Simulation) else source
+    if not (isinstance(sims, Sequence) and sims and all(isinstance(sim, Simulation) for sim in sims)):
         raise SettingError("Give a level, a Simulation, or a list of Simulations.")
     if len({sim.level.shape for sim in sims}) > 1:
         raise SettingError("Runs that are drawn side by side must be on levels of one size.")

@@ -61,8 +61,7 @@ class LessonsTab(Tab):
         return {
             **{name: partial(course.turn, way) for name, way in ways.items() if course.can_turn(way)},
             "restage": partial(course.turn_to, course.number),
-            **(desk.actions() if desk else {}),
-            "export": partial(self._ask_export, desk) if desk else self._ask_picture,
+            **(desk.actions() if desk else {"export": self._ask_picture}),
             "open": self._ask_open,
         }
 
@@ -84,7 +83,7 @@ class LessonsTab(Tab):
             words = "Setting the scene…" if course.busy else "The scene was not set. Start over to try again."
             ui.text(words, rect, ui.theme.muted, anchor="center")
         if course.waiting_for_compiler:
-            below_progress = ui.inset(rect, 2 * GAP, 80 if course.busy else 4)
+            below_progress = ui.inset(rect, 2 * GAP, 4 if self.desk or course.spreads else 80)
             paint_banner(ui, below_progress, _COMPILING, ui.theme.accent)
 
     def paint_title(self, ui: Canvas, rect: Rect) -> None:
@@ -129,13 +128,6 @@ class LessonsTab(Tab):
             self.shell.say(f"Saved {path}")
 
         self.shell.ask(FileDialog("Save a picture of this page", save, (".png",), "page.png"))
-
-    def _ask_export(self, desk: Desk) -> None:
-        from tdsim.ui.export.dialog import ExportDialog
-
-        self.shell.ask(
-            ExportDialog(self.shell, desk.study.playback, desk.study.view, desk.grid.camera, desk.panes)
-        )
 
 
 def _desk_for(shell: Shell, study: Watch | Comparison, keys: PageKeys) -> Desk:

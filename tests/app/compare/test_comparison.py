@@ -200,8 +200,8 @@ def test_the_average_is_that_of_single_runs_and_follows_a_setting(tmp_path):
     assert after.caption == "mean of 5 runs, 95% bands"
     write_chart(after, "Title", "Return", tmp_path / "chart.csv")
     rows = list(csv.DictReader((tmp_path / "chart.csv").open(encoding="utf-8")))
-    assert len(rows) == 12 and list(rows[0]) == ["agent", "episode", "mean", "low", "high"]
-    assert (rows[6]["agent"], float(rows[6]["mean"])) == ("Q-learning, ε = 0.5", after.lines[1].y[0])
+    assert len(rows) == 12 and list(rows[0]) == ["line", "episode", "mean", "low", "high"]
+    assert (rows[6]["line"], float(rows[6]["mean"])) == ("Q-learning, ε = 0.5", after.lines[1].y[0])
 
 
 def test_the_average_of_a_follower_is_over_runs_fed_by_the_leader():

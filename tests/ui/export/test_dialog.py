@@ -1,8 +1,11 @@
+import csv
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import tdsim
+from tdsim.app.goal import Goal
 from tdsim.app.palette import DARK
 from tdsim.ui.watch_tab import WatchTab
 
@@ -65,3 +68,13 @@ def test_a_mistake_keeps_the_dialog_open(user, sim, tmp_path):
     user.type("500", into="Size in pixels", then="Tab")
     save_as(user, tmp_path / "missing" / "a.svg")
     assert "no folder" in user.shell.dialogs[-1].error
+
+
+def test_the_chart_on_show_is_exported(user, sim, tmp_path):
+    user.shell.tab(WatchTab).watch.playback.run_until(Goal(episode=3))
+    user.wait(lambda: sim.episodes == 3 and user.shell.tab(WatchTab).watch.playback.idle)
+    choose(user, "The chart's numbers, as CSV")
+    save_as(user, tmp_path / "a.csv")
+    user.wait((tmp_path / "a.csv").exists)
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [float(row["value"]) for row in rows[:3]] == pytest.approx(sim.returns)
