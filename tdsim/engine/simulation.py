@@ -67,7 +67,7 @@ class Simulation(Readings, Pictured):
         self.leader = leader
         self.history: History = History(level, setup.resolve_settings(level, chosen, settings))
         self._log = EpisodeLog()
-        self._player = Player(self.history, chosen, self._script, self._log.ledger)
+        self._player: Player = Player(self.history, chosen, self._script, self._log.ledger)
         self._player.run.compiled = compiled
         super().__init__(self._player.run)
         self._recorder = Recorder(moves=1, explains=True)
