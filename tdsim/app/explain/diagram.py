@@ -144,7 +144,7 @@ class _Moves(_Drawing):
             for i, term in enumerate(rivals):
                 best = term.value == end.value if end.role == Role.BEST else term.action == end.action
                 node = self.leaf(state, i - (len(rivals) - 1) / 2, term, best, averaged=False)
-                if end.role != Role.BEST and not self.case.general:  # one table picks, the other values
+                if target.update.table is not None and not self.case.general:  # one picks, the other values
                     picks = (Piece(f"{target.table()} ", "muted"), node.beside[1]._replace(ink="muted"))
                     values = (
                         Piece(f"  {target.table(other=True)} ", "bootstrap"),

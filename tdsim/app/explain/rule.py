@@ -48,13 +48,19 @@ def _one_step(target: Target) -> Group:
         parts.append(times(factor("κ", bonus.weight, "The bonus for curiosity", "planning"), wait))
     if target.rest:
         return add(*parts, target.estimate(target.rest))
-    parts += [times(target.gamma, target.estimate(term)) for term in target.ends]
+    parts += [times(_discount(target, term.weight), target.estimate(term)) for term in target.ends]
     if shares := target.of(Role.EXPECTED):
         # Shares of probability 0 are left to the diagram, so that a greedy target reads as plainly as a max.
         products = [times(chance(term), target.estimate(term)) for term in shares if term.probability]
         whole = Piece("Σ π(a|S′) Q(S′,a)", "bootstrap", (shares[0].state or 0, None), "The policy's average")
-        parts.append(times(target.gamma, Group("+", products, (whole,))))
+        weight = sum(term.weight for term in shares)
+        parts.append(times(_discount(target, weight), Group("+", products, (whole,))))
     return add(*parts)
+
+
+def _discount(target: Target, weight: float) -> Number:
+    """γ, unless the rule gave its bootstrap some other weight."""
+    return target.gamma if math.isclose(weight, target.gamma.value) else factor("w", weight, _WEIGHT)
 
 
 def chance(term: Term) -> Number:

@@ -7,6 +7,8 @@ from pytest import approx
 
 from tdsim import Simulation
 from tdsim.agents.catalogue import AGENTS
+from tdsim.agents.targets import best_next, reward, sampled_next
+from tdsim.agents.values import move_toward
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.equation import plain
 from tdsim.app.explain.explanation import Explanation
@@ -311,3 +313,16 @@ def test_an_own_agent_is_told_apart_from_its_namesake_and_told_why_nothing_shows
     sim.step()
     assert sim.agent.title == "Your Sarsa"
     assert "must make self.q or self.v" in explained(sim).sentence
+
+
+def test_a_bootstrap_that_does_not_weigh_gamma_is_written_with_its_own_weight():
+    def halfway(memory, settings, t, tape):
+        values, half = memory.values, settings.gamma / 2
+        target = reward(t, tape) + sampled_next(values, half, t, 1, tape) + best_next(values, half, t, tape)
+        move_toward(values, settings, t.state, t.action, target, tape)
+
+    sim = Simulation(["S.G"], replace(AGENTS["sarsa"], learn=halfway), gamma=0.8, init=2)
+    sim.step()
+    assert str(Explanation(Case.of(sim)).equations[0]) == (
+        "δ = R + w Q(S′,A′) + w maxₐ Q(S′,a) − Q(S,A) = 0 + 0.4 × 2 + 0.4 × 2 − 2 = −0.4"
+    )
