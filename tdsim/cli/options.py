@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tdsim.core.errors import SettingError
-from tdsim.core.settings import SPECS, Settings
+from tdsim.core.settings import SPECS, Settings, flag_of
 
 if TYPE_CHECKING:
     from tdsim.engine.simulation import Simulation
@@ -34,10 +34,6 @@ EpisodesOption = Annotated[
     int | None, typer.Option("--episodes", metavar="N", min=0, help="Run for this many episodes.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-def flag_of(setting: str) -> str:
-    return "--" + (SPECS[setting].flag or setting).replace("_", "-")
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

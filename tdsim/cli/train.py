@@ -17,6 +17,7 @@ from tdsim.cli import options
 from tdsim.cli.progress import learn
 from tdsim.core.errors import FileError, SettingError
 from tdsim.core.files import replacing
+from tdsim.core.settings import flag_of
 
 if TYPE_CHECKING:
     from tdsim.engine.simulation import Simulation
@@ -110,7 +111,7 @@ def _summary(sim: "Simulation", results: dict[str, Any]) -> str:
     from tdsim.app.numbers import general
     from tdsim.cli.text_grid import policy_text, values_text
 
-    settings = " ".join(f"{options.flag_of(name)} {value}" for name, value in results["settings"].items())
+    settings = " ".join(f"{flag_of(name)} {value}" for name, value in results["settings"].items())
     units = ("backups", "sweeps") if sim.agent.sweeps else ("steps", "episodes")
     lines = [
         f"{sim.agent.title} on {sim.level.name}",

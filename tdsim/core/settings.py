@@ -171,6 +171,11 @@ class Settings(BaseModel):
 SPECS: dict[str, Spec] = {name: field.metadata[0] for name, field in Settings.model_fields.items()}
 
 
+def flag_of(setting: str) -> str:
+    """A setting's name on the command line."""
+    return "--" + (SPECS[setting].flag or setting).replace("_", "-")
+
+
 def make_settings(*layers: Mapping[str, Any]) -> Settings:
     """Merge layers of settings, later ones winning. Numbers may be given as text."""
     merged = {name: value for layer in layers for name, value in layer.items()}

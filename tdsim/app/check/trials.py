@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import AgentError
-from tdsim.core.settings import SPECS
+from tdsim.core.settings import flag_of
 from tdsim.core.tape import Source
 from tdsim.engine.own.agent import OwnAgent
 from tdsim.engine.simulation import Simulation
@@ -67,7 +67,7 @@ class Experience:
 
     def command(self, agent: str, step: int) -> str:
         """The command that opens the window on this very run."""
-        flags = [f"--{(SPECS[name].flag or name).replace('_', '-')} {x}" for name, x in self.taken.items()]
+        flags = [f"{flag_of(name)} {x}" for name, x in self.taken.items()]
         opening = shlex.join(["tdsim", str(self.level.path), "--agent", agent])
         return " ".join([opening, *flags, f"--step {step}"])
 
