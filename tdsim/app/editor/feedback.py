@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from tdsim.app import numbers
-from tdsim.app.editor.survey import Remark, Survey, gamma_of, survey
+from tdsim.app.editor.survey import Remark, Survey, survey
 from tdsim.app.jobs import Jobs
 from tdsim.app.overlays.policy import greedy_path
 from tdsim.app.palette import Colour
 from tdsim.app.subject import Highlight, Subject
 from tdsim.core.arrays import Integers
 from tdsim.world.level import Level
+from tdsim.world.solver import discount
 
 _WHILE_DRAWING = 10_000  # cells: a larger level is solved once the stroke is over
 _MOST_MARKS = 200
@@ -64,7 +65,7 @@ class Feedback:
             return "  ".join(remark.text for remark in found.remarks)
         value, gamma = (
             numbers.general(found.solution.start_value, 4),
-            numbers.general(gamma_of(found.level), 6),
+            numbers.general(discount(found.level), 6),
         )
         line = f"Best return {value} at γ = {gamma}"
         if not found.level.episodic:

@@ -6,11 +6,10 @@ import numpy as np
 
 from tdsim.core.arrays import Flags, Integers
 from tdsim.core.errors import SettingError
-from tdsim.core.settings import make_settings
 from tdsim.engine.setup import choose_agent
 from tdsim.world.level import Level
 from tdsim.world.solver import Solution, solve
-from tdsim.world.solver.problem import Problem, reachable, states_of
+from tdsim.world.solver.problem import Problem, states_of
 
 _NOWHERE = np.zeros(0, np.intp)
 
@@ -25,10 +24,6 @@ class Survey(NamedTuple):
     level: Level
     solution: Solution | None  # None if the level cannot be run
     remarks: list[Remark]
-
-
-def gamma_of(level: Level) -> float:
-    return make_settings({name: value for name, value in level.settings.items() if name == "gamma"}).gamma
 
 
 def faults(level: Level) -> list[Remark]:
@@ -56,9 +51,7 @@ def survey(level: Level) -> Survey:
         return Survey(level, None, remarks)
     table, solution = level.outcomes, solve(level)
     problem = Problem.of(table)
-    starts = np.zeros(problem.states + 1, bool)
-    starts[table.starts] = True
-    met = reachable(problem.graph(problem.allowed), starts)[:-1]
+    met = problem.met_from(table.starts)
 
     entered = np.zeros(problem.states, bool)
     entered[table.landed[met.repeat(np.diff(table.first[:: table.actions]))]] = True

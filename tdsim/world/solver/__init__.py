@@ -19,7 +19,7 @@ from tdsim.core.outcomes import Outcomes
 from tdsim.core.settings import make_settings
 from tdsim.world.solver.endless import undiscounted_values
 from tdsim.world.solver.iteration import finite_values
-from tdsim.world.solver.problem import Problem, reachable, row_maxima
+from tdsim.world.solver.problem import Problem, row_maxima
 
 if TYPE_CHECKING:
     from tdsim.world.level import Level
@@ -54,7 +54,7 @@ def solve(
     """
     if policy not in POLICIES:
         raise SettingError(unknown("policy", str(policy), POLICIES))
-    gamma = _discount(level, gamma)
+    gamma = discount(level, gamma)
     epsilon = make_settings({"epsilon": epsilon}).epsilon
     key = (gamma, policy, epsilon if "epsilon" in policy else 0.0)
     with _keeping:
@@ -79,7 +79,7 @@ def evaluate(level: Level, probabilities: Floats, gamma: float | None = None) ->
     totals = probabilities.sum(axis=1, keepdims=True)
     if not ((probabilities >= 0).all() and np.allclose(totals, 1)):
         raise SettingError("A policy's probabilities must be at least 0 and add up to 1 in every state.")
-    gamma = _discount(level, gamma)
+    gamma = discount(level, gamma)
     problem = Problem.of(table)
     return _solution(
         table, problem, _values(problem.following(probabilities / totals), table.live, gamma), gamma
@@ -93,10 +93,8 @@ def greedy_return(level: Level, q: Floats, gamma: float | None = None) -> float 
     if not ties.any(axis=1).all():
         return None
     chain = Problem.of(table).following(_evenly(ties))
-    starts = np.zeros(chain.states + 1, bool)
-    starts[table.starts] = True
-    met = reachable(chain.graph(chain.allowed), starts)[:-1]
-    value = _start_value(table, _values(chain, table.live & met, _discount(level, gamma)))
+    met = chain.met_from(table.starts)
+    value = _start_value(table, _values(chain, table.live & met, discount(level, gamma)))
     return value if np.isfinite(value) else None
 
 
@@ -112,7 +110,8 @@ def _solve(level: Level, gamma: float, policy: str, epsilon: float) -> Solution:
     return _solution(table, problem, v, gamma)
 
 
-def _discount(level: Level, gamma: float | None) -> float:
+def discount(level: Level, gamma: float | None = None) -> float:
+    """`gamma` once checked, or else the level's own, or else the usual one."""
     if gamma is None:
         gamma = level.settings.get("gamma")
     return make_settings({} if gamma is None else {"gamma": gamma}).gamma

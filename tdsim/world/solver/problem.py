@@ -101,9 +101,15 @@ class Problem:
         backward.data = 1 / np.maximum(backward.data, 1e-6)
         return dijkstra(backward, indices=np.flatnonzero(targets), min_only=True)
 
+    def met_from(self, starts: Integers) -> Flags:
+        """The states that some run from `starts` can come to. There is no entry for the end."""
+        sources = np.zeros(self.states + 1, bool)
+        sources[starts] = True
+        return _reachable(self.graph(self.allowed), sources)[:-1]
+
     def can_reach(self, pairs: Flags, targets: Flags) -> Flags:
         """The states from which `pairs` lead to `targets` with some chance."""
-        return reachable(self.graph(pairs).T.tocsr(), targets) if targets.any() else targets
+        return _reachable(self.graph(pairs).T.tocsr(), targets) if targets.any() else targets
 
     def sure_to_reach(self, targets: Flags) -> tuple[Flags, Flags]:
         """The states that can make certain of reaching `targets`, and the pairs that keep it certain."""
@@ -145,7 +151,7 @@ class Problem:
         needed = np.where(havens, 0, np.append(pairs.sum(axis=1), 0))
         shared.data = shared.data == needed.repeat(np.diff(shared.indptr))
         shared.eliminate_zeros()
-        dead = reachable(shared.T.tocsr(), dead)
+        dead = _reachable(shared.T.tocsr(), dead)
         pairs = pairs & ~(self.expected(dead) > 0)
         into = present.T.tocsr()
         fallen = np.flatnonzero(~(states_of(pairs) | havens | dead))
@@ -170,7 +176,7 @@ def states_of(pairs: Flags) -> Flags:
     return np.append(reduce(np.logical_or, pairs.T), False)
 
 
-def reachable(graph: csr_array, sources: Flags) -> Flags:
+def _reachable(graph: csr_array, sources: Flags) -> Flags:
     """The nodes at the end of some path from `sources`."""
     # The search takes one source, so a new node leads to them all.
     nodes = len(sources)
