@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,8 +9,6 @@ from pathlib import Path
 import pygame
 
 from tdsim.app.palette import Colour
-
-Run = tuple[str, Colour]  # a stretch of one line, in one colour
 
 _LONGEST_LINE = 1000  # characters: more than any screen holds, and a bound on a surface's width
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
@@ -108,35 +105,11 @@ def draw(
     return place
 
 
-def draw_runs(
-    surface: pygame.Surface,
-    runs: Iterable[Run],
-    at: tuple[float, float],
-    size: float,
-    *,
-    anchor: str = "topleft",
-    bold: bool = False,
-) -> list[pygame.Rect]:
-    """Draw a line in several colours, and return where each run went."""
-    images = [render(text, size, colour, bold) for text, colour in runs]
-    line = pygame.Rect(0, 0, sum(image.width for image in images), font(size, bold).get_height())
-    x, y = line.move_to(**{anchor: (round(at[0]), round(at[1]))}).topleft
-    places = []
-    for image in images:
-        places.append(image.get_rect(topleft=(x, y)))
-        surface.blit(image, places[-1])
-        x += image.width
-    return places
-
-
-def draw_wrapped(
-    surface: pygame.Surface, text: str, box: pygame.Rect, size: float, colour: Colour, *, bold: bool = False
-) -> int:
-    """Draw a paragraph, ending in an ellipsis if the box is too low for it. Returns the y below it."""
-    lines = list(wrap(text, size, box.width, bold))
+def draw_wrapped(surface: pygame.Surface, text: str, box: pygame.Rect, size: float, colour: Colour) -> None:
+    """Draw a paragraph, ending in an ellipsis if the box is too low for it."""
+    lines = list(wrap(text, size, box.width))
     room = max(1, box.height // line_height(size))
     if len(lines) > room:
-        lines[room - 1 :] = [shorten(f"{lines[room - 1]} {lines[room]}…", size, box.width, bold)]
+        lines[room - 1 :] = [shorten(f"{lines[room - 1]} {lines[room]}…", size, box.width)]
     for index, line in enumerate(lines):
-        draw(surface, line, (box.x, box.y + index * line_height(size)), size, colour, bold=bold)
-    return box.y + len(lines) * line_height(size)
+        draw(surface, line, (box.x, box.y + index * line_height(size)), size, colour)

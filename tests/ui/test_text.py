@@ -20,9 +20,3 @@ def test_wrapping_keeps_every_letter_and_breaks_at_spaces():
     lines = text.wrap("m" * 40, 14, width)
     assert "".join(lines) == "m" * 40
     assert max(text.width(line, 14) for line in lines) <= width
-
-
-def test_runs_lie_end_to_end_from_their_anchor():
-    runs = [("δ = ", (255, 0, 0)), ("R", (0, 255, 0))]
-    first, second = text.draw_runs(pygame.Surface((99, 99)), runs, (90, 5), 14, anchor="topright")
-    assert (first.right, second.topright) == (second.left, (90, 5))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pygame import Rect
 
-from tdsim.app.palette import Colour
 from tdsim.ui import text
 from tdsim.ui.canvas import Canvas
 
@@ -31,7 +30,7 @@ def prose_height(ui: Canvas, words: str, width: int, size: float) -> int:
     return _typeset(words, width, ui.px(size)).height
 
 
-def paint_prose(ui: Canvas, words: str, area: Rect, size: float, colour: Colour | None = None) -> None:
+def paint_prose(ui: Canvas, words: str, area: Rect, size: float) -> None:
     """Cut it off the top of `area`."""
     setting = _typeset(words, area.width, ui.px(size))
     place = ui.top(area, setting.height / ui.scale)
@@ -39,7 +38,7 @@ def paint_prose(ui: Canvas, words: str, area: Rect, size: float, colour: Colour 
         ui.box(Rect(place.x, place.y + top, place.width, height), ui.theme.control)
     for word in setting.words:
         at = place.x + word.x, place.y + word.y
-        text.draw(ui.surface, word.text, at, ui.px(size), colour or ui.theme.text, bold=word.bold)
+        text.draw(ui.surface, word.text, at, ui.px(size), ui.theme.text, bold=word.bold)
 
 
 @lru_cache(maxsize=64)
