@@ -45,6 +45,7 @@ class Shell:
         self.closed = False
         self.survives_faults = False  # whether tdsim's own bugs become messages too
         self.touched = time.monotonic()  # when there was last a reason to paint
+        self._painted = 0.0
         self._tabs: dict[type[Tab], Tab] = {}
         self._keys_down: set[int] = set()
 
@@ -142,11 +143,12 @@ class Shell:
                 self.touched = time.monotonic()
         with self.guard():
             changed = self.front.update()
-        lately = time.monotonic() - self.touched < _TIP_DELAY + 0.2
+        # Counted to the last paint and not to now, or a slow answer to a click would never be painted.
+        lately = self._painted - self.touched < _TIP_DELAY + 0.2
         return changed or lately or bool(self.ui.typist.entry) or any(job.label for job in self.jobs.running)
 
     def paint(self, surface: pygame.Surface) -> None:
-        ui = self.ui
+        ui, self._painted = self.ui, time.monotonic()
         ui.surface, ui.theme, ui.actions = surface, THEMES[self.preferences.theme], self.actions()
         ui.scale = self._scale()
         ui.clear()

@@ -1,6 +1,9 @@
 """Closing without saving, damaged files of the program's own, too little memory and odd keyboards."""
 
+import gc
 import sys
+import time
+import weakref
 
 import pygame
 import pytest
@@ -9,6 +12,7 @@ from tdsim import Simulation, load_level
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import Entrant, LineUp
 from tdsim.app.kept_runs import keep_run, kept_runs
+from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
 from tdsim.cli import main
 from tdsim.core.errors import OUT_OF_MEMORY, FileError
@@ -110,6 +114,29 @@ def test_driving_keeps_compared_runs_together_when_one_has_diverged():
     comparison.playback.drive("left")
     assert comparison.playback.close(60) == []
     assert first.steps == last.steps == diverged.steps + 1
+
+
+def test_a_slow_answer_to_a_key_is_still_painted(user, monkeypatch):
+    user.press("Space")
+    while user.window.frame():
+        time.sleep(0.02)
+    monkeypatch.setattr(user.shell, "_swap_theme", lambda: time.sleep(0.7))
+    user.send(pygame.KEYDOWN, key=pygame.K_d, mod=0, unicode="d")
+    assert user.window.frame()
+
+
+def test_the_runs_of_a_lesson_page_go_with_it(user):
+    tab = user.shell.named("Lessons")
+    tab.begin(load_lesson("td-error"))
+    user.click("Lessons")
+    user.wait(lambda: tab.course.study and tab.course.study.playback.idle)
+    user.frames(2)
+    first = weakref.ref(tab.course.study.sim)
+    user.press("PageDown")
+    user.wait(lambda: tab.course.study)
+    user.frames(2)
+    gc.collect()
+    assert first() is None
 
 
 def test_typing_a_character_of_no_width_changes_nothing(user):

@@ -1,5 +1,6 @@
 """What the user is doing in the Lessons tab: the page that is open, and its scene."""
 
+import gc
 import time
 from functools import partial
 from typing import Any
@@ -23,12 +24,14 @@ from tdsim.engine.simulation import Simulation
 _NOTICEABLE = 0.5  # seconds after which setting a scene gets a progress bar
 _REDRAW = 0.1  # seconds between showings of a spread, since painting slows the measuring
 _PATIENCE = 0.03  # seconds that a frame waits for a scene, so that a quick one causes no flicker
+_TURNS_PER_COLLECTION = 10  # a page's runs are held in cycles, which the window seldom collects
 
 
 class Course:
     def __init__(self, jobs: Jobs, lesson: Lesson, number: int = 0) -> None:
         self._jobs = jobs
         self._job: Job | None = None
+        self._turns = 0
         self.study: Watch | Comparison | None = None  # None until the scene is set, and for a spread
         self.begin(lesson, number)
 
@@ -52,7 +55,9 @@ class Course:
     def turn_to(self, number: int) -> None:
         """Open a page as its author left it."""
         self.close()
-        self.number, self.study = number, None
+        self.number, self.study, self._turns = number, None, self._turns + 1
+        if self._turns % _TURNS_PER_COLLECTION == 0:
+            gc.collect()
         self.changes: dict[str, Any] = {}
         self.spreads: list[Spread] = []
         self._set_scene()

@@ -1,6 +1,7 @@
 """The inspector: three cards, each of which folds away, in a column that scrolls if they do not fit."""
 
 from functools import partial
+from weakref import ref
 
 from pygame import Rect
 
@@ -68,7 +69,7 @@ class Inspector:
         size = 8 + round(rect.width / ui.scale / 50)  # the type grows with the column
         if not (self._playback.playing or scribe.near):
             self._heights.clear()
-        with scrolling(ui, rect, self) as area:
+        with scrolling(ui, rect, ref(self)) as area:  # the key outlives it, and must not keep its runs
             top = area.y
             self._paint_update(scribe, area, explanation, rule, size)
             self._paint_backup(scribe, area, explanation if explanation.target else rule, size - 2)
@@ -153,7 +154,7 @@ class Inspector:
         if not fits:
             table.paint_rows(scribe, inside, shown, size, partial(self._choose_from, shown))
             return
-        key = self, shown.title
+        key = ref(self), shown.title
         if shown.current is not None and self._followed is not explanation.case:
             scroll, y = scroll_of(ui, key), shown.current * pitch
             scroll.offset, scroll.height = (
