@@ -344,6 +344,7 @@ class Playback:
         if len(self.sims) > 1:
             wanted = min(wanted, int(self._stride))
         diverged, first = sum(bool(sim.divergence) for sim in self.sims), leader.steps
+        worked = time.thread_time()
         with self._held_to(leader):
             stop = leader.run(
                 None if wanted == math.inf else int(wanted),
@@ -352,8 +353,10 @@ class Playback:
                 until=goal.until if goal else None,
             )
         self._go(leader.steps)
-        pace = (leader.steps - first) / (time.perf_counter() - began)
-        self._stride = max(1, min(4 * self._stride, pace * (deadline - began)))
+        # Time lost waiting for a core must not shorten the stride: that would shrink it to one step.
+        allowed = max(deadline - began, _CHORE)
+        spent = min(time.perf_counter() - began, max(allowed, time.thread_time() - worked))
+        self._stride = max(1, min(4 * self._stride, (leader.steps - first) * allowed / spent))
         if stop is Stop.BREAKPOINT:
             self.notes.append(f"Stopped at step {leader.steps:,}. {leader.stopped_by}")
             self.update = goal.update_that_met(leader.last_step) if goal and leader is self.sim else None

@@ -149,3 +149,14 @@ def test_divergence_pauses_and_going_back_recovers():
     playback.back(whole=True)
     rest(playback)
     assert playback.moment.divergence is None
+
+
+def test_compared_runs_keep_their_stride_when_the_machine_is_busy(monkeypatch):
+    playback = Playback([sim(), sim("sarsa")])
+    go = playback._go
+    monkeypatch.setattr(playback, "_go", lambda step: (time.sleep(0.02), go(step)))
+    playback.speed, playback._stride = math.inf, 16
+    playback.play()
+    for _ in range(10):
+        playback._learn(time.perf_counter() + 0.01)
+    assert playback.sim.steps > 80  # a stride that shrank with the wall clock would make about 35
