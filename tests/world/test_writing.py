@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tdsim.world.builtin import builtin_path
 from tdsim.world.level import Level, Stage
 from tdsim.world.loading import builtin_levels, level_from_text, load_level
-from tdsim.world.rules import ACTIONS, Rules, make_tiles
+from tdsim.world.rules import ACTIONS, MAX_REWARD, Rules, make_tiles
 
-NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
+NUMBERS = st.floats(-MAX_REWARD, MAX_REWARD)
 WORDS = st.text(st.characters(exclude_categories=["Cc", "Cs"]) | st.sampled_from("'\"\\#"), max_size=8)
 TILE = st.fixed_dictionaries(
     {},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 MAX_BYTES = 2**20
 _FOLDER = Path(__file__).resolve().with_name("builtin")
-_PAGES = re.compile(rb"^[ \t]*\[\[[ \t]*pages[ \t]*\]\]", re.MULTILINE)
+_PAGES = re.compile(rb"(?:^|\r)[ \t]*\[\[[ \t]*pages[ \t]*\]\]", re.MULTILINE)
 
 
 @cache
