@@ -18,7 +18,9 @@ def file_of(agent: Agent) -> Path | None:
 
 def full_name(agent: Agent) -> str:
     """What loads the agent afresh."""
-    return f"{path}:{agent.title}" if (path := file_of(agent)) else agent.name
+    if isinstance(agent, OwnAgent) and agent.code.path:
+        return f"{agent.code.path}:{agent.code.cls.__name__}"
+    return agent.name
 
 
 class Attempt(NamedTuple):

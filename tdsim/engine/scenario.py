@@ -166,7 +166,8 @@ def _read(archive: zipfile.ZipFile, saved: _Description, path: Any, own: AgentLi
 
     history = History(_named(saved.level, saved.name), make_settings(saved.settings))
     agent = AGENTS.get(saved.agent) or (choose_agent(history.level, own) if own else None)
-    if agent is None or (saved.agent not in AGENTS and agent.title != saved.agent.rpartition(":")[2]):
+    same_class = isinstance(agent, OwnAgent) and agent.code.cls.__name__ == saved.agent.rpartition(":")[2]
+    if agent is None or not (saved.agent in AGENTS or same_class):
         raise FileError(
             f"{path} was saved with the agent {saved.agent!r}, which is not built in. "
             "Name that file too: with --agent, or by opening it first."
