@@ -11,7 +11,7 @@ from tdsim.app.grid.pen import OUTLINES, Pen, badge, outlined
 from tdsim.app.grid.scales import Scale, Scales, largest_size
 from tdsim.app.grid.shapes import Drawing, Legend, Mosaic, packed
 from tdsim.app.grid.sheet import Heat, Sheet
-from tdsim.app.grid.terrain import draw_terrain, wind_room
+from tdsim.app.grid.terrain import draw_tags, draw_terrain, wind_room
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.subject import Highlight, Subject
@@ -92,6 +92,7 @@ def _finish(sheet: Sheet, view: View, scales: dict[str, Scale], highlights: Iter
     for layer in layers:
         if not layer.on_top:
             layer.draw(sheet)
+    draw_tags(sheet)
     _highlight(sheet, highlights)
     for layer in layers:
         if layer.on_top:

@@ -59,13 +59,25 @@ def draw_terrain(sheet: Sheet) -> None:
         return
     _draw_wind(sheet)
     _draw_walls(sheet)
-    targets = {tile.send_to for tile in level.tiles if tile.kind == "teleport"}
     for index in np.flatnonzero(np.bincount(sheet.tiles)).tolist():
         tile = level.tiles[index]
-        if tile.wall or (tile.kind == "floor" and tile.character not in targets and not tile.label):
+        if tile.wall or (tile.kind == "floor" and not tile.label):
             continue
         states = sheet.states[sheet.tiles == index]
         sheet.stamp(_open_tile(pen, tile) if has_values(tile) else _solid_tile(pen, tile), states)
+
+
+def draw_tags(sheet: Sheet) -> None:
+    """Mark the starts and where teleports arrive. They go over traces and trails, which would hide them."""
+    level, pen = sheet.level, sheet.pen
+    if pen.room < OUTLINES:
+        return
+    targets = {tile.send_to for tile in level.tiles if tile.kind == "teleport"}
+    for index in np.flatnonzero(np.bincount(sheet.tiles)).tolist():
+        tile = level.tiles[index]
+        if tile.wall or not (tile.start or tile.character in targets):
+            continue
+        states = sheet.states[sheet.tiles == index]
         if tile.character in targets:
             sheet.stamp(_tag(pen, tile.character, sheet.theme.chance, (1 if tile.start else -1, -1)), states)
         if tile.start:

@@ -99,7 +99,7 @@ def _draw_trail(sheet: Sheet) -> None:
     trail = run.trail
     # Moved off the centre, it runs between the numbers rather than through them.
     segments = np.hstack([sheet.places(trail.state), sheet.places(trail.landed)])
-    segments -= 0.17 * (pen.room >= OUTLINES)
+    segments -= min(0.4, max(0.17, 2 * sheet.cell_text)) * (pen.room >= OUTLINES)
     by_chance = (trail.direction != trail.action) | (trail.gust != 0)
     explored = trail.explored & ~by_chance & (run.agent.learns == "q" or run.settings.policy != "random")
     kinds = {theme.text: ~explored & ~by_chance, theme.exploration: explored, theme.chance: by_chance}

@@ -21,6 +21,7 @@ def _glow(pen: Pen, action: int | None, strength: float) -> Glyph:
     """An edge that thins and dims with the trace. Thinned only by transparency, it would go grey on blue."""
     _, dim, _, bright = pen.theme.trace_ramp
     line, colour = pen.at_least(0.03, 2.2) * (0.3 + 0.7 * strength), mix(dim, bright, strength**0.7)
+    line *= 1.6 if action is None else 1  # around a whole cell, a thin line is lost in the grid's
     haze = Shape(pen.edge(action, 2.2 * line), bright, 0.25 * strength, 2.2 * line)
     return Glyph([haze, Shape(pen.edge(action, line), colour, min(1.0, 0.5 + 2 * strength), line)])
 
