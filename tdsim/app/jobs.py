@@ -12,6 +12,16 @@ class Cancelled(Exception):
     """Unwinds work whose result is no longer wanted."""
 
 
+def start_thread(work: Callable[[], object]) -> Thread:
+    """A thread that does not keep the program from ending."""
+    thread = Thread(target=work, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:  # there is no room for its stack
+        raise MemoryError from None
+    return thread
+
+
 @dataclass(eq=False)
 class Job:
     """One piece of work. The window shows it, with a way to cancel it, if it has a label."""
@@ -36,14 +46,16 @@ class Job:
         self.cancelled = True
 
     def begin(self) -> None:
-        if self._thread is None:
-            self._thread = Thread(target=self._run, daemon=True)
-            self._thread.start()
+        if self._thread is None and not self._error:
+            try:
+                self._thread = start_thread(self._run)
+            except MemoryError as error:
+                self._error = error
 
     def wait(self, seconds: float) -> bool:
         """Whether the work has ended, after waiting at most this long."""
         if self._thread is None:
-            return self.cancelled
+            return self.cancelled or bool(self._error)
         self._thread.join(seconds)
         return not self._thread.is_alive()
 

@@ -103,6 +103,17 @@ def test_running_out_of_memory_is_a_message(user, monkeypatch, capsys):
     assert OUT_OF_MEMORY in capsys.readouterr().err
 
 
+def test_the_run_goes_on_after_a_thread_could_not_be_started(user, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    playback = user.shell.front.watch.playback
+    with monkeypatch.context() as short_of_memory:
+        short_of_memory.setattr("threading.Thread.start", refuse)
+        user.wait(lambda: OUT_OF_MEMORY in user.messages())
+    user.wait(lambda: playback.moment.steps > 2)
+
+
 def test_driving_keeps_compared_runs_together_when_one_has_diverged():
     wild = Entrant("td-lambda", {"alpha": 1, "lam": 1, "trace": "accumulating"})
     comparison = Comparison(LineUp("random-walk-19", [Entrant("q-learning"), wild, Entrant("sarsa")]))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Thread
 from typing import Any
+
+from tdsim.app.jobs import start_thread
 
 
 class Daemons(ThreadPoolExecutor):
@@ -19,5 +20,5 @@ class Daemons(ThreadPoolExecutor):
                 future.set_exception(error)
 
         future.set_running_or_notify_cancel()
-        Thread(target=run, daemon=True).start()
+        start_thread(run)
         return future
