@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tdsim.app.palette import Colour
-from tdsim.core.arrays import Array, Flags, Floats, Integers
+from tdsim.core.arrays import Array, Flags, Floats, Integers, row_max
 from tdsim.core.errors import LevelError
 from tdsim.world.level import Level
 
@@ -116,11 +115,6 @@ class Subject:
     def moving_run(self) -> "Simulation | None":
         """The run, unless its agent only sweeps and has no place on the grid."""
         return self.run if self.run and not self.run.agent.sweeps else None
-
-
-def row_max(values: Array) -> Array:
-    """The largest in each row: several times faster than `max(axis=1)` on rows this short."""
-    return values if values.ndim == 1 else reduce(np.fmax, values.T)
 
 
 def _traces_used(sim: "Simulation", step: "Step | None") -> Reader:

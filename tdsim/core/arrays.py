@@ -1,5 +1,6 @@
-"""Names for the kinds of array that pass between layers."""
+"""Names for the kinds of array that pass between layers, and what several layers do to them."""
 
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,3 +18,22 @@ def frozen(array: _A) -> _A:
     """Mark an array as constant. Runs share constant arrays, and checkpoints leave them out."""
     array.flags.writeable = False
     return array
+
+
+def row_max(table: Array) -> Array:
+    """The largest in each row, NaN aside. A vector counts as one column.
+
+    Going column by column is several times faster than `max(axis=1)` on rows as short as a state's actions.
+    """
+    return table if table.ndim == 1 else reduce(np.fmax, np.moveaxis(table, -1, 0))
+
+
+def action_sets(chosen: Flags) -> Integers:
+    """Pack (states, actions) flags into a bit mask per state."""
+    return chosen @ (1 << np.arange(chosen.shape[1], dtype=np.uint16))
+
+
+def action_flags(sets: Integers, actions: int) -> Flags:
+    """The reverse of `action_sets`."""
+    flags: Flags = (sets[..., None] >> np.arange(actions, dtype=np.uint16) & 1).astype(bool)
+    return flags

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.agents.agent import Agent
-from tdsim.core.arrays import Flags, Floats, Integers
+from tdsim.core.arrays import Flags, Floats, Integers, action_flags, row_max
 from tdsim.core.outcomes import action_values
 from tdsim.core.settings import Settings
 from tdsim.engine.breakpoints import LOOKAHEAD_TIE
@@ -88,8 +88,8 @@ class Readings:
         if learned.shape[-1] == 1:
             return learned[..., 0]
         if memory.policy is None:
-            return _row_max(learned)
-        favoured = _unpacked(memory.policy if states is None else memory.policy[states], learned.shape[-1])
+            return row_max(learned)
+        favoured = action_flags(memory.policy if states is None else memory.policy[states], learned.shape[-1])
         epsilon = memory.now.epsilon
         pi = epsilon / learned.shape[-1] + (1 - epsilon) * favoured / favoured.sum(axis=-1, keepdims=True)
         average: Floats = (pi * learned).sum(axis=-1)
@@ -99,9 +99,9 @@ class Readings:
         """(states, actions) which actions are greedy, ties included."""
         run = self._run
         if run.agent.own_policy:
-            return _unpacked(run.agent.own_policy(run.memory)[states], len(run.level.actions))
+            return action_flags(run.agent.own_policy(run.memory)[states], len(run.level.actions))
         q = self.q_of(states)
-        best = _row_max(q)[..., None]
+        best = row_max(q)[..., None]
         return q >= (best if run.agent.learns == "q" else best - LOOKAHEAD_TIE * np.abs(best))
 
     def traces_of(self, states: Integers | None) -> Floats:
@@ -232,16 +232,3 @@ class Readings:
             )
             boxes.append((int(down[0]), int(across[0]), int(down[-1]), int(across[-1])))
         return list(dict.fromkeys(boxes))
-
-
-def _row_max(table: Floats) -> Floats:
-    # Column by column is many times quicker than `max` along a short last axis.
-    best = table[..., 0].copy()
-    for column in range(1, table.shape[-1]):
-        np.maximum(best, table[..., column], out=best)
-    return best
-
-
-def _unpacked(sets: Integers, actions: int) -> Flags:
-    flags: Flags = (sets[..., None] >> np.arange(actions, dtype=np.uint16) & 1).astype(bool)
-    return flags

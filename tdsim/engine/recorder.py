@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from tdsim.agents.values import active
-from tdsim.core.arrays import Array
+from tdsim.core.arrays import Array, action_sets
 from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape, clear, new_tape
 from tdsim.engine.breakpoints import Breakpoint, new_trap, value_changed
 from tdsim.engine.probe import Cue, MoveRow, Places, Probe
 from tdsim.engine.readings import Readings
 from tdsim.engine.run import Run
-from tdsim.engine.setup import action_sets
 
 MOST_UPDATES = 100_000  # recorded in one step
 _TERMS_PER_STEP = 200_000  # shared among a step's updates

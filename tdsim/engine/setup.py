@@ -9,7 +9,7 @@ import numpy as np
 from tdsim.agents.agent import Agent
 from tdsim.agents.catalogue import DEFAULT_AGENT, find_agent
 from tdsim.agents.memory import Memory, Now, Parameters, Status, Traces, Values, Visit
-from tdsim.core.arrays import Flags, Integers, frozen
+from tdsim.core.arrays import Integers, action_sets, frozen
 from tdsim.core.errors import SettingError
 from tdsim.core.outcomes import Outcomes, outcome_table
 from tdsim.core.settings import Settings, make_settings
@@ -127,11 +127,6 @@ def make_memory(level: Level, agent: Agent, settings: Settings) -> Memory:
 def fit_to_world(memory: Memory, level: Level, agent: Agent, settings: Settings) -> Memory:
     policy = _fixed_policy(level, settings) if agent.limit == "policy" else None
     return memory._replace(policy=policy, model=level.outcomes if agent.sweeps else None)
-
-
-def action_sets(chosen: Flags) -> Integers:
-    """Pack (states, actions) flags into a bit mask per state."""
-    return chosen @ (1 << np.arange(chosen.shape[1], dtype=np.uint16))
 
 
 def _fixed_policy(level: Level, settings: Settings) -> Integers:

@@ -13,8 +13,8 @@ from tdsim.app.grid.pen import WEDGES, Pen, stroke
 from tdsim.app.grid.scales import Scale
 from tdsim.app.grid.shapes import Drawing, Glyph, Legend, Region, Stamps, packed, unpacked
 from tdsim.app.palette import Colour, Ramp, Theme
-from tdsim.app.subject import Subject, row_max
-from tdsim.core.arrays import Array, Flags, Floats, Integers, frozen
+from tdsim.app.subject import Subject
+from tdsim.core.arrays import Array, Flags, Floats, Integers, frozen, row_max
 from tdsim.world.rules import Tile
 
 _FADES = 12  # steps of opacity: each is a picture that the painter keeps

@@ -5,8 +5,7 @@ import numpy as np
 from tdsim.app import numbers
 from tdsim.app.grid.sheet import Heat, Sheet
 from tdsim.app.overlays.overlay import Colouring
-from tdsim.app.subject import row_max
-from tdsim.core.arrays import Floats
+from tdsim.core.arrays import Floats, row_max
 from tdsim.world.level import Level
 
 

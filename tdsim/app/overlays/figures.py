@@ -9,8 +9,7 @@ from tdsim.app.grid.shapes import Curve, Labels, unpacked
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import Colour, mix
-from tdsim.app.subject import row_max
-from tdsim.core.arrays import Integers
+from tdsim.core.arrays import Integers, row_max
 
 
 def _draw_numbers(sheet: Sheet) -> None:

@@ -11,16 +11,12 @@ from tdsim.app.grid.wedges import STAY_RADIUS
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import Colour, mix
 from tdsim.app.subject import Subject
-from tdsim.core.arrays import Flags, Floats, Integers
+from tdsim.core.arrays import Floats, Integers, action_sets
 
 _MOST_ARROWS = 14_000  # more than these are a texture, and would take most of a frame
 _AROUND_NUMBER = 0.225  # the arrows' reach when the middle of a cell holds the value of staying put
 
 _Move = tuple[bool, int, int, bool]  # whether one is preferred, the cell entered, the next state, the end
-
-
-def _bits(actions: Flags) -> Integers:
-    return np.asarray(actions @ (1 << np.arange(actions.shape[1])))
 
 
 def _reach(sheet: Sheet) -> float:
@@ -78,15 +74,15 @@ def _room_for_arrows(sheet: Sheet) -> bool:
 def _draw_arrows(sheet: Sheet) -> None:
     if _room_for_arrows(sheet):
         pen, reach = sheet.pen, _reach(sheet)
-        codes = _bits(sheet.greedy)[sheet.live]
+        codes = action_sets(sheet.greedy)[sheet.live]
         sheet.stamp_each(lambda chosen: _arrows(pen, chosen, reach), codes, sheet.states[sheet.live])
 
 
 def _draw_wrong(sheet: Sheet) -> None:
     truth, pen, reach = sheet.subject.truth, sheet.pen, _reach(sheet)
     assert truth
-    chosen = _bits(sheet.greedy)
-    wrong = chosen & ~_bits(truth.greedy.take(sheet.states, axis=0))
+    chosen = action_sets(sheet.greedy)
+    wrong = chosen & ~action_sets(truth.greedy.take(sheet.states, axis=0))
     shown = sheet.live & (wrong > 0) & (chosen != (1 << len(pen.moves)) - 1)  # no choice is not a wrong one
     if _room_for_arrows(sheet):
         sheet.stamp_each(lambda code: _arrows(pen, code, reach, True), chosen[shown], sheet.states[shown])

@@ -10,7 +10,7 @@ from tdsim.app.grid.shapes import Glyph, Shape
 from tdsim.app.grid.sheet import Sheet
 from tdsim.app.overlays.overlay import Layer
 from tdsim.app.palette import mix
-from tdsim.app.subject import row_max
+from tdsim.core.arrays import row_max
 
 _SCALE = Scale(1.0, 1.0, signed=False)
 _STRENGTHS = 10

@@ -13,13 +13,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tdsim.core.arrays import Flags, Floats, frozen
+from tdsim.core.arrays import Flags, Floats, frozen, row_max
 from tdsim.core.errors import SettingError, unknown
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.settings import make_settings
 from tdsim.world.solver.endless import undiscounted_values
 from tdsim.world.solver.iteration import finite_values
-from tdsim.world.solver.problem import Problem, row_maxima
+from tdsim.world.solver.problem import Problem
 
 if TYPE_CHECKING:
     from tdsim.world.level import Level
@@ -89,7 +89,7 @@ def evaluate(level: Level, probabilities: Floats, gamma: float | None = None) ->
 def greedy_return(level: Level, q: Floats, gamma: float | None = None) -> float | None:
     """The expected return of acting greedily on `q`, over ties and starts. None if it is not finite."""
     table = level.outcomes
-    ties = (q == row_maxima(q)[:, None]) | ~table.live[:, None]
+    ties = (q == row_max(q)[:, None]) | ~table.live[:, None]
     if not ties.any(axis=1).all():
         return None
     chain = Problem.of(table).following(_evenly(ties))
@@ -145,7 +145,7 @@ def _solution(table: Outcomes, problem: Problem, v: Floats, gamma: float) -> Sol
         q = problem.q(v, gamma) if gamma else problem.reward.copy()
     # An undefined return ranks below every number and above -inf.
     rank = np.where(np.isnan(q), np.finfo(float).min, q)
-    best = row_maxima(rank)
-    size = np.abs(best) + np.abs(row_maxima(np.where(rank == best[:, None], problem.reward, np.nan)))
+    best = row_max(rank)
+    size = np.abs(best) + np.abs(row_max(np.where(rank == best[:, None], problem.reward, np.nan)))
     greedy = rank >= (best - _TIED * np.where(size < np.finfo(float).max, size, 0))[:, None]
     return Solution(frozen(v[:-1]), frozen(q), frozen(greedy), _start_value(table, v))

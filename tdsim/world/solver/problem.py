@@ -7,16 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 
-from tdsim.core.arrays import Flags, Floats, Integers
+from tdsim.core.arrays import Flags, Floats, Integers, row_max
 from tdsim.core.outcomes import Outcomes
 
 _CANCELLED = 1e-14  # a mean this small beside its terms is rounding error, and stands for 0
-
-
-def row_maxima(table: Floats) -> Floats:
-    """The largest number in each row, NaN aside. Several times faster than `max(axis=1)` on narrow rows."""
-    maxima: Floats = reduce(np.fmax, table.T)
-    return maxima
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,7 @@ class Problem:
     @cached_property
     def stakes(self) -> Floats:
         """The size of each state's best reward, against which a value near 0 is judged."""
-        return np.nan_to_num(np.abs(row_maxima(self.reward)), posinf=0)
+        return np.nan_to_num(np.abs(row_max(self.reward)), posinf=0)
 
     def only(self, pairs: Flags) -> "Problem":
         """The same problem with all other actions barred."""

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from tdsim.core.arrays import Flags, Floats, Integers
-from tdsim.world.solver.problem import Problem, row_maxima, states_of
+from tdsim.core.arrays import Flags, Floats, Integers, row_max
+from tdsim.world.solver.problem import Problem, states_of
 
 SETTLED = 1e-13  # relative; sweeps end when no value moves by more
 _ERROR = 1e-9  # of the smallest reward; discounted values may also end this near the truth
@@ -37,7 +37,7 @@ class Sweeps:
 
     def pessimistic_guess(self) -> Floats:
         """Values to start from. From too high, each sweep would lower them by only one move's cost."""
-        costs = np.minimum(row_maxima(self._problem.reward)[self._acting[:-1]], 0)
+        costs = np.minimum(row_max(self._problem.reward)[self._acting[:-1]], 0)
         horizon = min(10 * self._steps.max() + 1000, 1 / max(1 - self._gamma, 1e-300))
         return np.where(self._rests, 0, np.median(costs) * horizon)
 
