@@ -3,25 +3,19 @@
 import numpy as np
 
 from tdsim.app import numbers
-from tdsim.app.curves import arrows_of
 from tdsim.app.palette import Colour, Theme
 from tdsim.app.subject import Subject
-from tdsim.world.level import Level
 
 Row = tuple[Colour, *tuple[str, ...]]
 
 _DIGITS = 6
 
 
-def cell_name(level: Level, state: int) -> str:
-    return "({},{})".format(*divmod(state, level.shape[1]))
-
-
 def cell_report(subject: Subject, state: int, theme: Theme) -> tuple[str, list[Row]]:
     """A title, and rows of a colour, a label and figures. Greedy actions are the bright rows."""
     level, here, truth = subject.level, np.array([state]), subject.truth
     tile = level.tile_at(state)
-    title = f"{cell_name(level, state)}  {tile.label or tile.kind}"
+    title = f"{level.cell_name(state)}  {tile.label or tile.kind}"
     if tile.reward is not None and not tile.wall:
         title += f", reward {numbers.general(tile.reward, _DIGITS, signed=True)}"
     if not (subject.q_of and subject.v_of and level.outcomes.live[state]):
@@ -35,7 +29,7 @@ def cell_report(subject: Subject, state: int, theme: Theme) -> tuple[str, list[R
         columns["trace z"] = traces
     greedy = subject.arrows_of(here)[0] if subject.arrows_of else np.ones(len(level.actions), bool)
     rows: list[Row] = [_row(theme.faint, "", *columns)]
-    for action, (arrow, name) in enumerate(zip(arrows_of(level), level.actions, strict=True)):
+    for action, (arrow, name) in enumerate(zip(level.arrows, level.actions, strict=True)):
         figures = [_written(column[action]) for column in columns.values()]
         rows.append(_row(theme.text if greedy[action] else theme.muted, f"{arrow} {name}", *figures))
     # An agent that improves its own policy keeps no V: the exact v, which counts exploring, is not its aim.

@@ -167,7 +167,7 @@ class Curves:
         )
 
     def _per_action(self, steps: Array, values: Array, theme: Theme, symbol: str) -> list[Line]:
-        labels = arrows_of(self.sim.level) if self.sim.agent.learns == "q" else [symbol]
+        labels = self.sim.level.arrows if self.sim.agent.learns == "q" else (symbol,)
         columns = values.reshape(len(steps), len(labels)).T
         return [Line(steps, *parts) for parts in zip(columns, action_colours(theme), labels, strict=False)]
 
@@ -211,8 +211,7 @@ def is_endless(sim: Simulation) -> bool:
 
 def _pays_alike(level: Level) -> bool:
     """Whether one reward, at the end, is all there is: then a chart of returns is a flat line."""
-    used = [tile for tile, count in zip(level.tiles, level.counts, strict=True) if count]
-    paying = [tile for tile in used if tile.terminal or tile.reward]
+    paying = [tile for tile in level.used_tiles if tile.terminal or tile.reward]
     return len(paying) == 1 and not (
         level.rules.step_reward or level.rules.bump_reward or paying[0].reward_sd
     )
@@ -238,8 +237,3 @@ def _smoothed(x: Array, y: Array, colour: Colour, episodes_each: int) -> list[Li
 
 def action_colours(theme: Theme) -> tuple[Colour, ...]:
     return *theme.series, theme.updated, theme.planning, theme.chance, theme.error, theme.muted
-
-
-def arrows_of(level: Level) -> list[str]:
-    """A sign for each action."""
-    return ["↖↑↗←•→↙↓↘"[3 * d_row + d_column + 4] for d_row, d_column in level.moves]

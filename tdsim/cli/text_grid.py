@@ -8,23 +8,12 @@ from tdsim.app.numbers import fixed
 from tdsim.core.arrays import Flags, Floats
 from tdsim.world.level import Level
 
-_ARROWS = {
-    (-1, 0): "↑",
-    (0, 1): "→",
-    (1, 0): "↓",
-    (0, -1): "←",
-    (-1, 1): "↗",
-    (1, 1): "↘",
-    (1, -1): "↙",
-    (-1, -1): "↖",
-    (0, 0): "○",
-}
 _MOST_CELLS_ACROSS = 64
 
 
 def policy_text(level: Level, greedy: Flags) -> str:
     """An arrow for each greedy action, or a dot where all are tied."""
-    arrows = np.array([_ARROWS[move] for move in level.moves])
+    arrows = np.char.replace(level.arrows, "•", "○")  # staying put must not look like a tie
     return _grid(
         level, lambda state: "·" if greedy[state].all() else "".join(arrows[greedy[state]]), str.ljust
     )

@@ -47,9 +47,7 @@ def divergence_report(run: Readings) -> str:
 
 
 def hit_report(conditions: Conditions, run: Readings) -> str:
-    def cell(state: int) -> str:
-        return "({},{})".format(*divmod(state, run.level.shape[1]))
-
+    cell = run.level.cell_name
     return {
         Hit.VALUE: f"A value of {cell(conditions.state)} changed.",
         Hit.DELTA: f"|δ| passed {conditions.delta:g}.",

@@ -4,7 +4,6 @@ from functools import partial
 
 from pygame import Rect
 
-from tdsim.app.cell_report import cell_name
 from tdsim.app.chart import Chart
 from tdsim.app.curves import KINDS, Kind
 from tdsim.app.palette import Theme
@@ -29,7 +28,7 @@ class ChartPanel:
         self._kinds = {kind: KINDS[kind] for kind in study.kinds()}
         if state is not None:
             tip = "The watched cell's values, with the exact ones dashed, and its traces."
-            self._kinds["cell"] = Kind(f"Cell {cell_name(study.sim.level, state)}", tip)
+            self._kinds["cell"] = Kind(f"Cell {study.sim.level.cell_name(state)}", tip)
         self._shown = study.chart if study.chart in self._kinds else next(iter(self._kinds))
         if state is not None and self._shown == "cell":
             self._charts = [curves.cell_values(state, theme)]

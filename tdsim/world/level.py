@@ -75,6 +75,11 @@ class Level(Pictured):
         """(d_row, d_column) for each action."""
         return tuple(STEPS[action] for action in self.actions)
 
+    @property
+    def arrows(self) -> tuple[str, ...]:
+        """A sign for each action."""
+        return tuple("↖↑↗←•→↙↓↘"[3 * d_row + d_column + 4] for d_row, d_column in self.moves)
+
     @cached_property
     def wind(self) -> tuple[int, ...]:
         """The upward push in each column."""
@@ -84,6 +89,11 @@ class Level(Pictured):
     def counts(self) -> Integers:
         """How many cells each tile has."""
         return np.bincount(self.cells.ravel(), minlength=len(self.tiles))
+
+    @property
+    def used_tiles(self) -> list[Tile]:
+        """Those that are on this map."""
+        return [tile for tile, count in zip(self.tiles, self.counts, strict=True) if count]
 
     @cached_property
     def episodic(self) -> bool:
@@ -116,6 +126,10 @@ class Level(Pictured):
         """(rows, columns) one attribute of each cell's tile, such as "wall" or "character"."""
         return np.array([getattr(tile, key) for tile in self.tiles])[self.cells]
 
+    def cell_name(self, state: int) -> str:
+        """As "(row,column)"."""
+        return "({},{})".format(*divmod(state, self.shape[1]))
+
     def tile_at(self, state: int) -> Tile:
         return self.tiles[int(self.cells.flat[state])]
 
@@ -137,7 +151,7 @@ class Level(Pictured):
         """Whatever keeps this map from being run."""
         key: Key = ("changes", self.stage - 1, "map") if self.stage else ("map",)
         which = f"The map at step {self.stages[self.stage].step:,}" if self.stage else "The map"
-        used = {tile.character: tile for tile, count in zip(self.tiles, self.counts, strict=True) if count}
+        used = {tile.character: tile for tile in self.used_tiles}
         faults = []
         if not any(tile.start for tile in used.values()):
             faults.append(Fault(f"{which} has no start. Put an S where episodes begin.", key))

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tdsim.agents.agent import Agent
-from tdsim.app.cell_report import cell_name
-from tdsim.app.curves import arrows_of
 from tdsim.app.explain.equation import Piece
 from tdsim.core.arrays import Flags
 from tdsim.engine.simulation import Simulation
@@ -48,12 +46,12 @@ class Case:
         return found
 
     @cached_property
-    def arrows(self) -> list[str]:
-        return arrows_of(self.level)
+    def arrows(self) -> tuple[str, ...]:
+        return self.level.arrows
 
     def name(self, state: int, action: int | None = None) -> str:
         """As "(2,5)" or "(2,5) →"."""
-        cell = cell_name(self.level, state)
+        cell = self.level.cell_name(state)
         return cell if action is None else f"{cell} {self.arrows[action]}"
 
     def place(self, state: int, action: int | None = None, ink: str = "text") -> Piece:

@@ -11,7 +11,7 @@ from tdsim.world.level import Level
 
 def _reward_size(level: Level) -> float:
     """A size that values are bound to reach, so that their scale need not creep up to it."""
-    used = [tile for tile, count in zip(level.tiles, level.counts, strict=True) if count and not tile.wall]
+    used = [tile for tile in level.used_tiles if not tile.wall]
     return max(abs(level.rules.step_reward), *(tile.reward or 0.0 for tile in used), 0.0) or 1.0
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from tdsim.app import numbers
-from tdsim.app.cell_report import cell_name
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.explanation import Explanation
+from tdsim.app.explain.target import subscript
 from tdsim.core.errors import RunError
 from tdsim.core.settings import SPECS, Settings
 from tdsim.core.tape import Role, Source
@@ -24,7 +24,6 @@ _DIGITS = 6
 _MOST_CHANGES = 8  # listed in one row
 _LONGEST_WAIT = 200_000  # steps without an update
 _UNREMARKABLE = ("exploration", "epsilon_decay", "features", "init", "max_steps")  # unless they are changed
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def next_updates(sim: Simulation, count: int, report: Callable[[float], None]) -> list[Row]:
@@ -92,9 +91,9 @@ def _row(number: int, case: Case, step: Step, update: Update) -> Row:
 
 def _value(level: Level, state: int, action: int | None) -> str:
     return (
-        f"V{cell_name(level, state)}"
+        f"V{level.cell_name(state)}"
         if action is None
-        else f"Q({cell_name(level, state)}, {level.actions[action]})"
+        else f"Q({level.cell_name(state)}, {level.actions[action]})"
     )
 
 
@@ -105,7 +104,7 @@ def _weight(level: Level, change: Change) -> str:
 
 
 def _move(level: Level, step: Step) -> str:
-    start, end = cell_name(level, step.state), cell_name(level, step.next_state)
+    start, end = level.cell_name(step.state), level.cell_name(step.next_state)
     ending = ", the end" if step.terminated else ", cut short" if step.truncated else ""
     return f"{start} {level.actions[step.action or 0]} to {end}{ending}"
 
@@ -118,11 +117,11 @@ def _given(level: Level, update: Update, sweeps: bool) -> Iterator[str]:
         # A candidate in the updated state itself is an action's expected value: part of the working.
         if (term.role == Role.BEST and competing) or (term.role == Role.CANDIDATE and not term.depth):
             continue
-        depth, state = str(term.depth).translate(_SUBSCRIPTS), term.state or 0
+        depth, state = subscript(term.depth), term.state or 0
         name = {
             Role.REWARD: f"R{depth}",
-            Role.TERMINAL: f"terminal {cell_name(level, state)}",
-            Role.BEST: f"max Q({cell_name(level, state)}, ·)",
+            Role.TERMINAL: f"terminal {level.cell_name(state)}",
+            Role.BEST: f"max Q({level.cell_name(state)}, ·)",
             Role.BONUS: "√τ",
             Role.RETURN: f"G{depth}",
             Role.LEFTOVER: f"G{depth}",
