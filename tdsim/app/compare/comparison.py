@@ -23,8 +23,8 @@ from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.study import Study
+from tdsim.app.typed import count_within
 from tdsim.app.watch import kept_settings
-from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
 from tdsim.engine.compiler import is_compiling
 from tdsim.engine.setup import AgentLike, choose_agent, revised
@@ -35,14 +35,6 @@ from tdsim.world.level import Level
 METRIC_OF = {"return": "return", "steps": "steps", "total": "reward", "error": "rms"}  # by kind of chart
 MOST_RUNS = 1_000_000
 MOST_AVERAGED = 2500  # cells: on a larger level an average takes long, so the user must ask for it again
-
-
-def whole_number(name: str, text: object, most: int) -> int:
-    """A count as the user typed it."""
-    digits = str(text).replace(",", "").strip()
-    if not (digits.isdecimal() and len(digits) < 20 and 1 <= int(digits) <= most):
-        raise SettingError(f"{name} must be a whole number from 1 to {most:,}, not {text}.")
-    return int(digits)
 
 
 class Comparison(Study):
@@ -235,11 +227,11 @@ class Comparison(Study):
         return "steps" if not episodes or (self.chart == "total" and "total" in self.kinds()) else "episodes"
 
     def set_runs(self, text: object) -> None:
-        self.runs = whole_number("The number of runs", text, MOST_RUNS)
+        self.runs = count_within("The number of runs", text, 1, MOST_RUNS)
 
     def set_length(self, text: object) -> None:
         most = MOST_EPISODES if self.unit == "episodes" else 10**12
-        self.lengths[self.unit] = whole_number(f"The number of {self.unit}", text, most)
+        self.lengths[self.unit] = count_within(f"The number of {self.unit}", text, 1, most)
 
     def charted(self, kind: str, theme: Theme) -> Chart:
         chart = self._chart(kind, theme)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tdsim.agents.agent import Agent
 from tdsim.app.agent_files import file_of, full_name
-from tdsim.app.compare.comparison import METRIC_OF, MOST_AVERAGED, MOST_RUNS, Comparison, whole_number
+from tdsim.app.compare.comparison import METRIC_OF, MOST_AVERAGED, MOST_RUNS, Comparison
 from tdsim.app.compare.daemons import Daemons
 from tdsim.app.jobs import Job, Latest
+from tdsim.app.typed import count_within
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
 from tdsim.engine.setup import AgentLike, choose_agent
@@ -119,10 +120,10 @@ class SweepPlan:
             self.metric = "reward"
 
     def set_runs(self, text: str) -> None:
-        self.runs = whole_number("The number of runs", text, MOST_RUNS)
+        self.runs = count_within("The number of runs", text, 1, MOST_RUNS)
 
     def set_length(self, text: str) -> None:
-        self.lengths[self.unit] = whole_number(f"The number of {self.unit}", text, 10**12)
+        self.lengths[self.unit] = count_within(f"The number of {self.unit}", text, 1, 10**12)
 
     # The work
 

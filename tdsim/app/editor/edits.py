@@ -1,10 +1,8 @@
 """Every change that can be made to a level, as a function from one Level to the next."""
 
-import re
 import string
 from collections.abc import Mapping
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,6 @@ from tdsim.world.rules import (
     MAX_CELLS,
     MAX_CHANGES,
     MAX_TILES,
-    Keys,
     Rules,
     make_tile,
     opening_settings,
@@ -140,36 +137,3 @@ def same(one: Level, other: Level) -> bool:
     return keys[0] == keys[1] and all(
         a.cells is b.cells or np.array_equal(a.cells, b.cells) for a, b in pairs
     )
-
-
-def as_text(value: Any) -> str:
-    """A key's value, for the user to edit."""
-    if isinstance(value, tuple):
-        return " ".join(map(str, value))
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def from_text(model: type[Keys], name: str, text: str) -> Any:
-    """What the user typed for a key. Nothing at all means its default."""
-    field = model.model_fields[name]
-    if not text.strip():
-        return field.default
-    if field.annotation is str:
-        return text.strip()
-    if name == "wind":
-        return [whole_number(word, "wind") for word in re.findall(r"[^\s,;\[\]]+", text)]
-    if field.annotation == int | None:
-        return whole_number(text, name)
-    try:
-        plain = text.strip().replace("−", "-")
-        return float(Fraction(plain)) if "/" in plain else float(plain)
-    except (ValueError, ArithmeticError):
-        raise LevelError(f"{name} must be a number, such as -0.04 or 2/3, not {text!r}.") from None
-
-
-def whole_number(text: str, name: str) -> int:
-    """Thousands may be grouped, as the window shows them."""
-    try:
-        return int(re.sub(r"[, ](?=\d{3}\b)", "", text.replace("−", "-")))
-    except ValueError:
-        raise LevelError(f"{name} must be a whole number, not {text!r}.") from None

@@ -11,6 +11,7 @@ from tdsim.app.editor import edits
 from tdsim.app.editor.editor import Editor
 from tdsim.app.editor.tools import TOOLS, Cell
 from tdsim.app.grid.scene import Scene
+from tdsim.app.typed import whole_number
 from tdsim.ui.canvas import SMALL, Canvas
 from tdsim.ui.controls import button
 from tdsim.ui.dialogs import Dialog, Field, Form
@@ -120,7 +121,7 @@ class Easel:
 
     def _ask_step(self, editor: Editor, title: str, step: int, change: Callable[[Level, int], Level]) -> None:
         def submit(values: dict[str, str]) -> None:
-            editor.apply(change(editor.level, edits.whole_number(values["step"], "The step")), title)
+            editor.apply(change(editor.level, whole_number(values["step"], "The step")), title)
 
         field = Field("step", "After step", step, "The map takes over once the run has made this many steps.")
         self._ask(Form(title, [field], submit))

@@ -9,8 +9,8 @@ from typing import Any
 
 from tdsim.app.editor import drafts
 from tdsim.app.editor.editor import Editor
-from tdsim.app.editor.edits import whole_number
 from tdsim.app.recent import remember
+from tdsim.app.typed import whole_number
 from tdsim.core.errors import TdsimError
 from tdsim.ui.browser import LevelBrowser
 from tdsim.ui.dialogs import Choices, Dialog, Field, Form

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pygame import Rect
 
-from tdsim.app.editor.edits import as_text, from_text
+from tdsim.app.typed import as_text, from_text
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import TOGGLE, entry, toggle
 from tdsim.ui.menus import Item, dropdown

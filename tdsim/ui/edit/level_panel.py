@@ -10,6 +10,7 @@ from tdsim.agents.catalogue import AGENTS, DEFAULT_AGENT
 from tdsim.app import numbers
 from tdsim.app.editor import edits
 from tdsim.app.editor.editor import Editor
+from tdsim.app.typed import from_text, whole_number
 from tdsim.core.settings import SPECS, make_settings
 from tdsim.ui.canvas import ROW, SMALL, Canvas
 from tdsim.ui.controls import SLIDER, button, card, heading, scrolling, slider
@@ -66,7 +67,7 @@ def paint_level_panel(ui: Canvas, rect: Rect, editor: Editor, ask: Callable[[Dia
             numbers.general(rules.slip, 4),
             rules.slip,
             lambda share, _: set_rules(slip=round(share, 2)),
-            lambda typed: set_rules(slip=edits.from_text(Rules, "slip", typed)),
+            lambda typed: set_rules(slip=from_text(Rules, "slip", typed)),
             Rules.model_fields["slip"].description or "",
         )
         if rules.slip:
@@ -102,7 +103,7 @@ def _paint_opening(ui: Canvas, area: Rect, editor: Editor, change: Callable[[str
 
 def _resize_form(editor: Editor) -> Form:
     def resize(values: dict[str, str]) -> None:
-        editor.resize(**{side: edits.whole_number(typed or "0", side) for side, typed in values.items()})
+        editor.resize(**{side: whole_number(typed or "0", side) for side, typed in values.items()})
 
     sides = {
         "top": "Rows on top",

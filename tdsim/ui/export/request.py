@@ -18,6 +18,7 @@ from tdsim.app.run_copy import copy_later
 from tdsim.app.subject import Subject
 from tdsim.app.tables import homework
 from tdsim.app.tables.values import write_values_csv, write_values_npz
+from tdsim.app.typed import count_within
 from tdsim.core.errors import FileError, SettingError, unknown
 from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
@@ -183,16 +184,8 @@ def _understood(name: str, choice: Any) -> Any:
         sides = choice if isinstance(choice, tuple | list) else re.split("[xX×]", str(choice), maxsplit=1)
         if len(sides) not in (1, 2):
             raise SettingError(f"size is a width, or a width and a height, not {choice!r}.")
-        return (*(_whole("Each side of size", side, SMALLEST, LARGEST) for side in sides), None)[:2]
-    return _whole(name, choice, *_RANGES[name]) if name in _RANGES else choice
-
-
-def _whole(name: str, given: Any, least: int, most: int) -> int:
-    digits = re.sub("[ ,_]", "", str(given))
-    if not (re.fullmatch("[0-9]{1,19}", digits) and least <= int(digits) <= most):
-        span = f"from {least:,} to {most:,}" if most < 2**62 else f"{least} or more"
-        raise SettingError(f"{name} must be a whole number, {span}, not {given!r}.")
-    return int(digits)
+        return (*(count_within("Each side of size", side, SMALLEST, LARGEST) for side in sides), None)[:2]
+    return count_within(name, choice, *_RANGES[name]) if name in _RANGES else choice
 
 
 def export(source: Source, path: str | os.PathLike[str], **choices: Any) -> None:

@@ -12,6 +12,7 @@ from tdsim.app.editor.survey import survey
 from tdsim.app.editor.swatches import swatches
 from tdsim.app.editor.tools import TOOLS
 from tdsim.app.recent import recent, remember
+from tdsim.app.typed import from_text
 from tdsim.core.errors import FileError, LevelError
 from tdsim.core.files import home
 from tdsim.world.builtin import builtin_path
@@ -139,7 +140,7 @@ def test_scheduling_moving_and_dropping_changes():
     ],
 )
 def test_typed_values(name, typed, value):
-    assert edits.from_text(Rules, name, typed) == value
+    assert from_text(Rules, name, typed) == value
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,7 @@ def test_typed_values(name, typed, value):
 )
 def test_bad_typed_values(name, typed):
     with pytest.raises(LevelError, match=name):
-        edits.with_rules(load_level(["SG"]), **{name: edits.from_text(Rules, name, typed)})
+        edits.with_rules(load_level(["SG"]), **{name: from_text(Rules, name, typed)})
 
 
 CELLS = st.tuples(st.integers(0, 5), st.integers(0, 5))
