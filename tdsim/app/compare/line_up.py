@@ -52,7 +52,7 @@ def start(
     leader, seed = first if shared else None, {"seed": first.settings.seed}
     others = [Simulation(level, e.agent, leader=leader, **{**seed, **e.settings}) for e in entrants[1:]]
     for sim in (first, *others):
-        sim.history.sharers = len(entrants)
+        sim.history.sharers = MOST
     return [first, *others]
 
 
