@@ -2,8 +2,6 @@
 
 import math
 import operator
-import os
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,8 +11,7 @@ import numpy as np
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import RunError, SettingError, TdsimError, unknown
 from tdsim.core.outcomes import Outcomes
-from tdsim.world.level import Level
-from tdsim.world.loading import load_level
+from tdsim.world.loading import LevelSource, load_level
 
 try:
     import gymnasium
@@ -39,7 +36,7 @@ class Gridworld(gymnasium.Env[int, int]):
 
     def __init__(
         self,
-        level: Level | str | os.PathLike[str] | Sequence[str] = "first-steps",
+        level: LevelSource = "first-steps",
         render_mode: str | None = None,
         dialect: str | None = None,
     ) -> None:

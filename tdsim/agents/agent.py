@@ -43,6 +43,10 @@ class Agent:
     def accepts(self, setting: str) -> bool:
         return setting in self.uses or setting == "seed"
 
+    def can_average(self, features: str) -> bool:
+        """Whether α may be 1/N with these features."""
+        return self.averages and features == "table"
+
     def shown(self, settings: Settings) -> tuple[str, ...]:
         """The settings that matter, given the others."""
         softmax = settings.exploration == "softmax"

@@ -42,6 +42,11 @@ def count(number: float) -> str:
     return fixed(number, 0)
 
 
+def counted(number: int, noun: str) -> str:
+    """As "1 move" or "1,200 moves"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def _with_sign(digits: str, value: float, signed: bool) -> str:
     if not digits.strip("0."):
         return digits

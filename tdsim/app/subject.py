@@ -71,7 +71,6 @@ class Subject:
         readers = values.q_of, values.v_of, values.arrows_of
         traces_of = _traces_used(sim, step) if sim.agent.has_traces else None
         visits_of = None if sim.agent.sweeps else sim.visits_of
-        diverged = bool(sim.divergence) and not (sim.leader and sim.leader.divergence)
         return cls(
             level,
             sim.agent.learns,
@@ -83,7 +82,7 @@ class Subject:
             step,
             update,
             progress,
-            diverged,
+            sim.diverged,
         )
 
     @classmethod

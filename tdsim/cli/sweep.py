@@ -8,7 +8,7 @@ import typer
 
 from tdsim.cli import options, sweeping
 from tdsim.core.errors import FileError, SettingError
-from tdsim.lab.formats import picture_format
+from tdsim.lab.formats import PICTURES, picture_format
 
 if TYPE_CHECKING:
     from tdsim.lab.sweeps import Sweep
@@ -62,7 +62,7 @@ def sweep(
     chosen = combinations(world, agent, **settings)
     work = Sweep(world, chosen, runs=runs, episodes=episodes, steps=steps, metric=metric)
     for table in (output, curves):
-        if table and table.suffix.lower() in (".png", ".svg", ".pdf"):
+        if table and table.suffix.lower() in PICTURES:
             raise FileError(f"{table} would hold a table. For a picture use --plot {table}.")
     if plot:
         picture_format(plot)

@@ -45,7 +45,7 @@ def choose_agent(level: Level, agent: AgentLike | None) -> Agent:
 def resolve_settings(level: Level, agent: Agent, given: Mapping[str, Any]) -> Settings:
     """The caller's settings, over those of the level that the agent uses, over the agent's defaults."""
     opening = {name: value for name, value in level.settings.items() if agent.accepts(name)}
-    if opening.get("alpha") == "1/n" and not (agent.averages and given.get("features", "table") == "table"):
+    if opening.get("alpha") == "1/n" and not agent.can_average(given.get("features", "table")):
         del opening["alpha"]
     return revised(make_settings(agent.defaults, opening), level, agent, given)
 
@@ -56,7 +56,7 @@ def revised(settings: Settings, level: Level, agent: Agent, changes: Mapping[str
     for name in changes:
         if not agent.accepts(name):
             raise SettingError(f"{agent.name} does not use {name}. It uses {', '.join(agent.uses)} and seed.")
-    if settings.alpha == "1/n" and not (agent.averages and settings.features == "table"):
+    if settings.alpha == "1/n" and not agent.can_average(settings.features):
         cause = f"{settings.features} features" if agent.averages else agent.name
         raise SettingError(f"alpha = 1/n cannot be used with {cause}. Give alpha a number.")
     if agent.needs_episodes:

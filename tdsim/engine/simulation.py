@@ -5,7 +5,7 @@ import numbers
 import os
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
@@ -31,7 +31,7 @@ from tdsim.engine.reports import Mark, divergence_report, hit_report, marks_of
 from tdsim.engine.steps import Step, read_step
 from tdsim.engine.truth import truth_for
 from tdsim.world.level import Level
-from tdsim.world.loading import load_level
+from tdsim.world.loading import LevelSource, load_level
 
 if TYPE_CHECKING:
     from tdsim.world.solver import Solution
@@ -49,7 +49,7 @@ class Simulation(Readings, Pictured):
 
     def __init__(
         self,
-        level: Level | str | os.PathLike[str] | Sequence[str],
+        level: LevelSource,
         agent: setup.AgentLike | None = None,
         *,
         leader: "Simulation | None" = None,
@@ -347,6 +347,11 @@ class Simulation(Readings, Pictured):
         if self.leader and self.leader.divergence and self.steps >= self.leader.steps:
             return f"Its leader has no more moves to give. {self.leader.divergence}"
         return divergence_report(self) if self._run.diverged else None
+
+    @property
+    def diverged(self) -> bool:
+        """Whether its own values have run off, and not just its leader's."""
+        return bool(self.divergence) and not (self.leader and self.leader.divergence)
 
     def truth(self) -> "Solution":
         """The exact values that this agent, with these settings, converges to."""

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from tdsim.core.errors import FileError
 
+PICTURES = (".png", ".svg", ".pdf")
+
 
 def picture_format(path: Path) -> str:
-    form = path.suffix.lower().removeprefix(".")
-    if form not in ("png", "svg", "pdf"):
+    if path.suffix.lower() not in PICTURES:
         raise FileError(f"Cannot draw {path}: its name must end in .png, .svg or .pdf.")
-    return form
+    return path.suffix.lower()[1:]

@@ -20,7 +20,7 @@ from tdsim.lab.tally import Result
 from tdsim.lab.views import page_of
 from tdsim.lab.work import Protocol, cores, finished_runs
 from tdsim.world.level import Level
-from tdsim.world.loading import load_level
+from tdsim.world.loading import LevelSource, load_level
 
 MOST_EPISODES = 2_000_000  # in a run
 MOST_POINTS = 20_000_000  # in all the curves together
@@ -161,7 +161,7 @@ class Sweep:
 
 
 def sweep(
-    level: Level | str | os.PathLike[str] | Sequence[str],
+    level: LevelSource,
     agent: Any = None,
     *,
     runs: int = 100,

@@ -9,14 +9,10 @@ from tdsim.ui.grid_view import GridView
 
 
 def picture(
-    subject: Subject,
-    size: tuple[int, int],
-    view: View | None = None,
-    theme: Theme = DARK,
-    ui_scale: float = 1.0,
+    subject: Subject, size: tuple[int, int], theme: Theme = DARK, ui_scale: float = 1.0
 ) -> pygame.Surface:
     """The whole grid, centred, with no margin."""
     grid, surface = GridView(legend=False), pygame.Surface(size, depth=32)
     grid.place(surface.get_rect(), ui_scale)
-    grid.draw(surface, grid.look(subject, view or View(), theme))
+    grid.draw(surface, grid.look(subject, View(), theme))
     return surface

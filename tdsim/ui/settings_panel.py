@@ -65,7 +65,7 @@ def paint_settings(ui: Canvas, area: Rect, agent: Agent, settings: Settings, cha
 
 def spec_for(name: str, agent: Agent, settings: Settings) -> Spec:
     """Without a choice that would only be refused."""
-    refused = name == "alpha" and not (agent.averages and settings.features == "table")
+    refused = name == "alpha" and not agent.can_average(settings.features)
     return replace(SPECS[name], words=()) if refused else SPECS[name]
 
 

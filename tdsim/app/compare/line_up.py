@@ -1,6 +1,5 @@
 """Who is compared, as plain data, and what there is to say about the runs made from it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,8 +12,7 @@ from tdsim.engine.setup import AgentLike
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import limit_of
 from tdsim.lab.grid import describe
-from tdsim.world.level import Level
-from tdsim.world.loading import load_level
+from tdsim.world.loading import LevelSource, load_level
 
 FEWEST, MOST = 2, 4  # agents
 
@@ -30,7 +28,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class LineUp:
-    level: Level | str | os.PathLike[str]
+    level: LevelSource
     entrants: Sequence[Entrant]
     shared: bool = False  # the first makes the moves, and all learn from them
     difference: bool = False  # show the others' values less the first's
@@ -41,9 +39,7 @@ class LineUp:
     layers: Sequence[str] = ()  # overlays to switch on, besides the usual ones
 
 
-def start(
-    level: Level | str | os.PathLike[str], entrants: Sequence[Entrant], shared: bool
-) -> list[Simulation]:
+def start(level: LevelSource, entrants: Sequence[Entrant], shared: bool) -> list[Simulation]:
     """A new run for each. They take the first one's seed, unless they are given their own."""
     if not FEWEST <= len(entrants) <= MOST:
         raise SettingError(f"A comparison has {FEWEST} to {MOST} agents, not {len(entrants)}.")

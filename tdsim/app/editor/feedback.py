@@ -71,7 +71,7 @@ class Feedback:
         if not found.level.episodic:
             return f"{line}. No goal, so the task never ends"
         if len(self._path) and found.level.tile_at(self._path[-1, 1]).terminal:
-            return f"{line}, by a path of {len(self._path):,} move{'s' * (len(self._path) > 1)}"
+            return f"{line}, by a path of {numbers.counted(len(self._path), 'move')}"
         return line
 
     def _latest(self, level: Level) -> Survey | None:

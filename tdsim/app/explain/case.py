@@ -29,8 +29,7 @@ class Case:
         step = sim.last_step
         last = max(0, len(step.updates) - 1) if step else 0
         index = last if index is None else max(0, min(index, last))
-        diverged = bool(sim.divergence) and not (sim.leader and sim.leader.divergence)
-        return cls(sim.agent, sim.level, step, index, diverged, watched=watched)
+        return cls(sim.agent, sim.level, step, index, sim.diverged, watched=watched)
 
     @cached_property
     def update(self) -> Update | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.equation import Line, Piece
 from tdsim.app.explain.target import Form, Target
-from tdsim.app.numbers import general
+from tdsim.app.numbers import counted, general
 from tdsim.core.tape import Role, Source
 from tdsim.engine.own.agent import OwnAgent
 
@@ -77,7 +77,7 @@ def sentence(case: Case, target: Target | None, decimals: int) -> str:
     if update.source == Source.RESTORED:
         return "The values go back to where this episode found them, so that its updates can be redone."
     if target.form == Form.NONE:
-        return f"{_METHODS.get(update.source, 'The agent')} changed {_counted(len(changed), 'value')}."
+        return f"{_METHODS.get(update.source, 'The agent')} changed {counted(len(changed), 'value')}."
     if update.source == Source.QUEUED:
         if abs(update.delta) > target.settings.theta:
             return "No value changes yet: the move joins the queue, with priority |δ|."
@@ -108,17 +108,13 @@ def _effect(target: Target) -> str:
     verb = ("change" if rose and fell else "rise" if rose else "fall") + "s" * (rose + fell == 1)
     traced = "traced " * target.case.agent.has_traces
     if target.settings.features != "table":
-        return f"{_counted(rose + fell, traced + 'weight')} {verb}, moving every cell that shares one"
+        return f"{counted(rose + fell, traced + 'weight')} {verb}, moving every cell that shares one"
     if traced:
-        return f"{_counted(rose + fell, 'traced value')} {verb}"
+        return f"{counted(rose + fell, 'traced value')} {verb}"
     alpha = target.update.alpha
     return (
         f"the value {verb} {'all' if alpha == 1 else general(100 * alpha, 3) + '% of'} the way to its target"
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _why_none(case: Case) -> str:
@@ -135,7 +131,7 @@ def _why_none(case: Case) -> str:
         return "No update yet: the return is not known until the episode ends."
     if agent.has_path:
         return (
-            f"No update yet: each move waits for {_counted(step.settings.n, 'reward')}, or the episode's end."
+            f"No update yet: each move waits for {counted(step.settings.n, 'reward')}, or the episode's end."
         )
     return "No value changed in this step."
 

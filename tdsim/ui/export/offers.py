@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tdsim.app.chart import Chart
 from tdsim.app.compare.charts import write_chart
+from tdsim.lab.formats import PICTURES
 from tdsim.ui.dialogs import Field, Form
 from tdsim.ui.file_dialog import FileDialog
 from tdsim.ui.menus import Item
@@ -36,7 +37,7 @@ def file_name(title: str, ending: str) -> str:
 
 
 def pictures(what: str, ending: str, write: Callable[[Path], object]) -> list[Offer]:
-    return [Offer(f"{ending}.{kind}", f"{what}, as {kind.upper()}", write) for kind in ("png", "svg", "pdf")]
+    return [Offer(ending + suffix, f"{what}, as {suffix[1:].upper()}", write) for suffix in PICTURES]
 
 
 def chart_offers(chart: Chart, y_name: str, title: str) -> list[Offer]:

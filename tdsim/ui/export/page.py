@@ -13,6 +13,7 @@ from tdsim.app.grid.scales import Scales
 from tdsim.app.grid.scene import Scene, Shot, build_scenes, shared_legends
 from tdsim.app.grid.shapes import Glyph, Word
 from tdsim.app.grid.terrain import wind_room
+from tdsim.app.numbers import counted
 from tdsim.app.overlays import View
 from tdsim.app.palette import Colour, Theme
 from tdsim.app.subject import Subject
@@ -65,7 +66,7 @@ def title_of(runs: Sequence[Subject]) -> str:
 
 
 def _periods(run: Simulation) -> str:
-    return f"{run.episodes:,} {'sweep' if run.agent.sweeps else 'episode'}{'s' * (run.episodes != 1)}"
+    return counted(run.episodes, "sweep" if run.agent.sweeps else "episode")
 
 
 def image_of(surface: pygame.Surface) -> Image.Image:

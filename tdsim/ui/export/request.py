@@ -22,6 +22,7 @@ from tdsim.app.typed import count_within
 from tdsim.core.errors import FileError, SettingError, unknown
 from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
+from tdsim.lab.formats import PICTURES
 from tdsim.ui.export import encoders
 from tdsim.ui.export.film import film, subject_for
 from tdsim.ui.export.page import Page, extent, natural_size, natural_size_of, title_of
@@ -30,7 +31,7 @@ from tdsim.world.level import Level
 Report = Callable[[float], None]  # is given the share done
 Source = Simulation | Sequence[Simulation] | Level | Subject
 
-STILLS, FILMS = (".png", ".svg", ".pdf"), (".gif", ".mp4")
+STILLS, FILMS = PICTURES, (".gif", ".mp4")
 SUFFIXES = (*STILLS, *FILMS, ".csv", ".npz", ".md")
 SMALLEST, LARGEST = 16, 10_000  # pixels a side
 
