@@ -4,7 +4,7 @@ import tdsim
 
 
 class Pictured:
-    """Displays as its grid. The package's front door finds the painter, so lower layers never import it."""
+    """Displays as its grid. `tdsim.picture` is loaded on first use, so no lower layer imports `ui`."""
 
     def _repr_png_(self) -> bytes:
         png: bytes = tdsim.picture(self)

@@ -14,6 +14,8 @@ _LINGER_SECONDS = 20  # loops share most of their kernels, so a second job there
 
 
 class Workshop:
+    """A child process that runs this file, and compiles each kernel that is sent to it."""
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._busy = threading.Lock()

@@ -102,7 +102,7 @@ class Replay:
         return [Transition(*move, action, step.terminated, step.truncated) for action in allowed]
 
     def _sightings(self) -> list[tuple[int, Floats]]:
-        """Each step and table in which the present move's updates may rightly show."""
+        """Where the present move's updates may rightly first show: step numbers, with the agent's table."""
         move, following = self._moves[self.agreed : self.agreed + 2]
         now, then = move.step, following.step
         if not self.rule.late or now.terminated or now.truncated:

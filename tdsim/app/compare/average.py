@@ -26,6 +26,8 @@ _FOLLOWED_MARKS = 40
 
 
 class Question(NamedTuple):
+    """All that an average depends on."""
+
     level: Level
     metric: str
     unit: str  # "episodes" or "steps"

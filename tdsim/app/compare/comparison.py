@@ -251,9 +251,8 @@ class Comparison(Study):
             waiting = " · compiling…" if is_compiling() else " · averaging…"
             return joined(charts, names, caption + waiting * working)
         like = self.all_curves[0].chart(kind, theme.text, theme)
-        if (
-            self.sim.level.change_steps
-        ):  # the guides are for the map now in force, but the runs meet every map
+        # The guides are for the map now in force, but the runs meet every map.
+        if self.sim.level.change_steps:
             like = replace(like, guides=())
         return averaged(like, answers, names, colours, self.runs, working)
 

@@ -78,6 +78,7 @@ class SweepPlan:
         self._copied = self._terms()
 
     def _terms(self) -> tuple[object, ...]:
+        """The whole plan, in a form that can be compared with an earlier one."""
         agents = list(map(full_name, self.agents))
         return self.level, agents, dict(self.values), self.metric, self.runs, self.unit, dict(self.lengths)
 

@@ -15,9 +15,9 @@ class Link:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self._editor: Editor | None = None
-        self._sent: Level | None = None
-        self._astray = False
-        self._passed_over: Level | None = None
+        self._sent: Level | None = None  # the revision last handed to the run
+        self._astray = False  # whether the run has since gone to another level, as by a rewind
+        self._passed_over: Level | None = None  # a level that is not to be offered to the editor again
         # The revisions that the run may be on, even after a rewind, each with the shift of its resizes.
         self._shifts: WeakKeyDictionary[Level, Shift] = WeakKeyDictionary()
 
@@ -38,6 +38,7 @@ class Link:
         return level
 
     def pass_over(self) -> None:
+        """Keep `newcomer` from offering the level that the run is now on."""
         self._passed_over = self.running
 
     def shares(self, editor: Editor) -> bool:

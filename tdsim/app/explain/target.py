@@ -77,7 +77,7 @@ class Target:
 
     @cached_property
     def telling(self) -> Term | None:
-        """Of those, the likeliest and, among equals, the best."""
+        """The lookahead to work in full: the likeliest and, among equals, the best."""
         return max(self.lookaheads, key=lambda term: (term.probability, term.value), default=None)
 
     @cached_property

@@ -83,7 +83,7 @@ def _read(text: str, path: Path, where: str) -> Lesson:
 
 @contextmanager
 def _at(*key: str | int) -> Iterator[None]:
-    """Lay any complaint at the door of this key."""
+    """Report any error in the block as a fault at this key, so that it gets the key's line."""
     try:
         yield
     except TdsimError as error:

@@ -49,6 +49,8 @@ class Kept(NamedTuple):
 
 
 class Host:
+    """Makes the user's object, guards each call of it, and copies its tables into `memory.values`."""
+
     def __init__(self, code: Code, states: int, actions: int, settings: Settings) -> None:
         self.code, self.states, self.actions = code, states, actions
         self._staying = False
@@ -270,6 +272,7 @@ def learn(memory: Memory, settings: Parameters, t: Transition, tape: Tape | None
 
 
 def _carry(before: Any, after: Any, live: Any, module: str, depth: int = 2) -> None:
+    """Give `live` each number that differs between two new objects, made with the old and new settings."""
     for name in getattr(after, "__dict__", None) or getattr(after, "__slots__", ()):
         was, now = getattr(before, name, None), getattr(after, name, None)
         if isinstance(now, _SCALARS) and was != now:

@@ -60,7 +60,7 @@ class CompareTab(Tab):
                 self.comparison.open_level(lambda: level)
                 self.page = "agents"
 
-        # It queues twice: an edit may be on its way there, and a new level then queues a new run.
+        # Queued twice, to come after any edit that is waiting and after the new run which that may queue.
         watch.playback.do(partial(watch.playback.do, follow))
 
     def left(self) -> None:
