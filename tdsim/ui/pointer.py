@@ -77,6 +77,7 @@ class Pointer:
         if not self.held or button != self._button:
             return
         region, self.held = self.held, None
+        self.stirred = math.inf  # no tooltip over what the click has just shown
         if region.drag:
             region.drag(Drag("release", self.at, self._start, (0, 0), button))
         dragged = region.drag and math.dist(self.at, self._start) > _WOBBLE

@@ -45,7 +45,7 @@ class Shell:
         self.closed = False
         self.survives_faults = False  # whether tdsim's own bugs become messages too
         self.touched = time.monotonic()  # when there was last a reason to paint
-        self._painted = 0.0
+        self._painted = 0.0, 0.0  # when the last two paints began: a card fits itself on the second
         self._tabs: dict[type[Tab], Tab] = {}
         self._keys_down: set[int] = set()
 
@@ -143,12 +143,12 @@ class Shell:
                 self.touched = time.monotonic()
         with self.guard():
             changed = self.front.update()
-        # Counted to the last paint and not to now, or a slow answer to a click would never be painted.
-        lately = self._painted - self.touched < _TIP_DELAY + 0.2
+        # Counted to the paints and not to now, or a slow answer to a click would never be painted.
+        lately = self._painted[0] - self.touched < _TIP_DELAY + 0.2
         return changed or lately or bool(self.ui.typist.entry) or any(job.label for job in self.jobs.running)
 
     def paint(self, surface: pygame.Surface) -> None:
-        ui, self._painted = self.ui, time.monotonic()
+        ui, self._painted = self.ui, (self._painted[1], time.monotonic())
         ui.surface, ui.theme, ui.actions = surface, THEMES[self.preferences.theme], self.actions()
         ui.scale = self._scale()
         ui.clear()

@@ -83,7 +83,8 @@ class Transport:
         shown = playback.rate if lagging else wanted
         text = "flat out" if shown == math.inf else f"{numbers.count(shown)} step{'s' * (shown != 1)}/s"
         words.width = ui.text(text, words, size=12, anchor="midright").left - words.left
-        label = "Speed" if not lagging else "Compiling" if is_compiling() else "Flat out"
+        limit = "Flat out" if wanted == math.inf else "Lagging"
+        label = "Speed" if not lagging else "Compiling" if is_compiling() else limit
         ui.text(label, words, ui.theme.muted, 12)
 
         def drag(share: float, _released: bool) -> None:

@@ -256,6 +256,7 @@ def test_on_a_dense_screen_controls_double_and_the_mouse_still_finds_them(user, 
 
 
 def test_nothing_is_painted_while_nothing_changes(user, bench):
+    user.frames(2)
     user.shell.touched -= 5
     assert not user.window.frame()
 
