@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tdsim.core.files import home
+from tdsim.core.files import home, place_in_home
 from tdsim.engine.scenario import SUFFIX
 from tdsim.engine.simulation import Simulation
 
@@ -20,9 +20,7 @@ def kept_runs() -> list[Path]:
 
 
 def keep_run(sim: Simulation) -> Path:
-    path = home() / "runs" / f"{time.time_ns()}{SUFFIX}"
-    with suppress(OSError):  # saving then says what is wrong
-        path.parent.mkdir(parents=True, exist_ok=True)
+    path = place_in_home(f"runs/{time.time_ns()}{SUFFIX}")
     sim.save(path)
     for old in kept_runs()[_MOST:]:
         with suppress(OSError):

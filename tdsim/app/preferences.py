@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from tdsim.core.errors import FileError
-from tdsim.core.files import home, write_text
+from tdsim.core.files import home, place_in_home, write_text
 
 _FILE = "preferences.json"
 _Side = Annotated[int, Field(ge=1, le=16_384)]
@@ -29,5 +29,4 @@ class Preferences(BaseModel):
 
     def save(self) -> None:
         with suppress(OSError, FileError):
-            home().mkdir(parents=True, exist_ok=True)
-            write_text(home() / _FILE, self.model_dump_json(indent=2))
+            write_text(place_in_home(_FILE), self.model_dump_json(indent=2))

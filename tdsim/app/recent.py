@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tdsim.core.errors import FileError
-from tdsim.core.files import home, write_text
+from tdsim.core.files import home, place_in_home, write_text
 from tdsim.world.builtin import is_builtin
 
 _FILE = "recent.json"
@@ -27,5 +27,4 @@ def remember(path: Path | None) -> None:
         return
     paths = list(dict.fromkeys([path.resolve(), *recent()]))[:_MOST]
     with suppress(OSError, FileError):
-        home().mkdir(parents=True, exist_ok=True)
-        write_text(home() / _FILE, json.dumps([str(path) for path in paths]))
+        write_text(place_in_home(_FILE), json.dumps([str(path) for path in paths]))

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing a file so that a crash leaves the old one whole, failing to read one, and the user's folder."""
 
 import os
 import secrets
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from tdsim.core.errors import FileError
+from tdsim.core.errors import FileError, TdsimError
 
 _SCRATCH = ".tdsim-"
 
@@ -58,6 +58,26 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+@contextmanager
+def reading(name: str, refusal: type[TdsimError]) -> Iterator[None]:
+    """Turn a failure to read or decode the file `name` into a `refusal` that says why."""
+    try:
+        yield
+    except OSError as error:
+        raise refusal(f"Cannot read {name}: {error.strerror or error}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise refusal(f"{name}, line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
+
+
 def home() -> Path:
     """The folder for preferences, recent files and unsaved drafts. It may not exist or be writable."""
     return Path(os.environ.get("TDSIM_HOME") or user_data_path("tdsim"))
+
+
+def place_in_home(name: str) -> Path:
+    """Where to write a per-user file. Its folder is made if it can be; if not, writing says why."""
+    path = home() / name
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tdsim.core.errors import LevelError, unknown
+from tdsim.core.files import reading
 from tdsim.world.builtin import builtin_levels, builtin_path
 from tdsim.world.dialects import find_dialect, read_bare_map
 from tdsim.world.level import Level
@@ -60,7 +61,7 @@ def level_from_text(
 
 
 def _read(path: Path, name: str) -> str:
-    try:
+    with reading(name, LevelError):
         if not path.exists():
             if path.suffix or len(path.parts) > 1:
                 raise LevelError(f"There is no file {name}. `tdsim levels` lists the built-in levels.")
@@ -70,11 +71,6 @@ def _read(path: Path, name: str) -> str:
         if path.stat().st_size > MAX_BYTES:
             raise LevelError(f"{name} {_TOO_BIG}")
         return path.read_bytes().decode("utf-8")
-    except OSError as error:
-        raise LevelError(f"Cannot read {name}: {error.strerror or error}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LevelError(f"{name}, line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def _rows_text(rows: Any) -> str:

@@ -14,6 +14,7 @@ from tdsim.app.lessons.files import MAX_BYTES, builtin_lessons
 from tdsim.app.lessons.lesson import Lesson, Page, PageKeys, Part, Title, Words
 from tdsim.app.overlays import View
 from tdsim.core.errors import LessonError, LevelError, TdsimError, unknown
+from tdsim.core.files import reading
 from tdsim.core.settings import SPECS
 from tdsim.engine.setup import choose_agent, require_episodes
 from tdsim.world.level import Level
@@ -38,18 +39,13 @@ def load_lesson(source: str | Path) -> Lesson:
     name, known = os.fspath(source), builtin_lessons()
     numbered = {str(number): path for number, path in enumerate(known.values(), 1)}
     path = {**known, **numbered}.get(name) or Path(name)
-    try:
+    with reading(name, LessonError):
         if not path.is_file():
             named = path.suffix or len(path.parts) > 1
             raise LessonError(f"There is no file {name}." if named else unknown("lesson", name, known))
         if path.stat().st_size > MAX_BYTES:
             raise LessonError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB for a lesson.")
         text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise LessonError(f"Cannot read {name}: {error.strerror or error}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LessonError(f"{name}, line {line}: This is not UTF-8 text. Save the file as UTF-8.") from None
     try:
         return _read(text, path.resolve(), name)
     except Fault as fault:
