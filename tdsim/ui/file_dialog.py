@@ -1,6 +1,7 @@
 """Choosing a file to open or a name to save under."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -115,3 +116,8 @@ class FileDialog(Dialog):
             self.choices = {"Replace": partial(self._use, path)}
             raise FileError(f"{path.name} already exists. Replace it?")
         self._use(path)
+
+
+def file_name(title: str, ending: str) -> str:
+    """A name to offer, made from a title."""
+    return (re.sub(r"\W+", "-", title[:80].lower()).strip("-") or "export") + ending

@@ -1,6 +1,5 @@
 """The Watch tab: one agent learning one level, and the files that it comes from and goes to."""
 
-import re
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from tdsim.engine.scenario import SUFFIX
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.browser import LevelBrowser
 from tdsim.ui.canvas import Canvas
-from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.file_dialog import FileDialog, file_name
 from tdsim.ui.keys import Actions
 from tdsim.ui.menus import opener
 from tdsim.ui.tab import Tab
@@ -77,7 +76,7 @@ class WatchTab(Tab):
 
     def _ask_save(self) -> None:
         sim = self.watch.sim
-        name = re.sub(r"\W+", "-", f"{sim.level.name[:60]} {sim.agent.name}".lower()).strip("-")
-        dialog = FileDialog("Save this run", self.watch.save, (SUFFIX, ".toml"), name + SUFFIX)
+        name = file_name(f"{sim.level.name[:60]} {sim.agent.name}", SUFFIX)
+        dialog = FileDialog("Save this run", self.watch.save, (SUFFIX, ".toml"), name)
         dialog.text = f"A {SUFFIX} file holds the whole run. End the name in .toml to save the level alone."
         self.shell.ask(dialog)

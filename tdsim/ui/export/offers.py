@@ -1,6 +1,5 @@
 """Exports that have no options, such as plots: asking which to write, and where."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from tdsim.app.chart import Chart
 from tdsim.app.compare.charts import write_chart
 from tdsim.lab.formats import PICTURES
 from tdsim.ui.dialogs import Field, Form
-from tdsim.ui.file_dialog import FileDialog
+from tdsim.ui.file_dialog import FileDialog, file_name
 from tdsim.ui.menus import Item
 from tdsim.ui.shell import Shell
 
@@ -30,10 +29,6 @@ class Offer(NamedTuple):
 
         name = file_name(title, self.ending)
         shell.ask(FileDialog("Export to", start, (Path(name).suffix,), name))
-
-
-def file_name(title: str, ending: str) -> str:
-    return (re.sub(r"\W+", "-", title[:80].lower()).strip("-") or "export") + ending
 
 
 def pictures(what: str, ending: str, write: Callable[[Path], object]) -> list[Offer]:
