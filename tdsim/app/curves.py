@@ -13,10 +13,10 @@ from tdsim.app.chart import Chart, Guide, Line, running_mean
 from tdsim.app.jobs import Latest
 from tdsim.app.palette import Colour, Theme
 from tdsim.core.arrays import Array
+from tdsim.engine.choices import step_limit
 from tdsim.engine.loop import NEVER
 from tdsim.engine.readings import Readings
 from tdsim.engine.series import Series
-from tdsim.engine.setup import step_limit
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import limit_of, rms_error, truth_for
 from tdsim.world.level import Level

@@ -16,10 +16,10 @@ from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
 from tdsim.app.marks import shared_marks
 from tdsim.core.errors import AgentError, RunError, TdsimError
+from tdsim.engine.choices import require_episodes
 from tdsim.engine.player import Stop
 from tdsim.engine.recorder import MOST_UPDATES
 from tdsim.engine.reports import Mark
-from tdsim.engine.setup import require_episodes
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.steps import Step
 

@@ -17,9 +17,9 @@ from tdsim.app.study import Study
 from tdsim.core.errors import FileError, TdsimError
 from tdsim.core.files import write_text
 from tdsim.core.settings import SPECS
+from tdsim.engine.choices import choose_agent, resolve_settings, revised
 from tdsim.engine.own.code import split_name
 from tdsim.engine.scenario import is_scenario
-from tdsim.engine.setup import choose_agent, resolve_settings, revised
 from tdsim.engine.simulation import Simulation
 from tdsim.world.builtin import is_builtin
 from tdsim.world.level import Level

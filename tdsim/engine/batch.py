@@ -18,10 +18,10 @@ from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import Record
 from tdsim.core.settings import Settings
 from tdsim.engine import compiler
+from tdsim.engine.choices import require_episodes
 from tdsim.engine.loop import NEVER, loop_for
 from tdsim.engine.own.attending import attend_batch
 from tdsim.engine.run import Parts, Run
-from tdsim.engine.setup import require_episodes
 from tdsim.engine.state import arrays_in, with_room
 from tdsim.engine.truth import scored, truth_for
 from tdsim.engine.walk import Ledger, Walk, begin_run

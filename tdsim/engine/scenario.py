@@ -17,11 +17,11 @@ from tdsim.core.arrays import Array
 from tdsim.core.errors import AgentError, FileError, TdsimError
 from tdsim.core.files import replacing
 from tdsim.core.settings import SPECS, Settings, make_settings
+from tdsim.engine.choices import AgentLike, choose_agent, revised
 from tdsim.engine.history import Checkpoint, Drive, Edit, Event, History, Set
 from tdsim.engine.own.agent import OwnAgent
 from tdsim.engine.own.saving import revived, saved_form
 from tdsim.engine.run import Run, Snapshot
-from tdsim.engine.setup import AgentLike, choose_agent, revised
 from tdsim.engine.soundness import check_arrays
 from tdsim.world.level import Level
 from tdsim.world.loading import level_from_text

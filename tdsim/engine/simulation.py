@@ -18,8 +18,8 @@ from tdsim.core.errors import RunError, SettingError, unknown
 from tdsim.core.notebook import Pictured
 from tdsim.core.record import NOTHING
 from tdsim.core.settings import SPECS
-from tdsim.engine import setup
 from tdsim.engine.breakpoints import Breakpoint, Hit, all_optimal
+from tdsim.engine.choices import AgentLike, choose_agent, require_episodes, resolve_settings, revised
 from tdsim.engine.episode_log import EpisodeLog
 from tdsim.engine.following import Script, check_pairing, world_events
 from tdsim.engine.history import Drive, Edit, Event, History, Set
@@ -50,14 +50,14 @@ class Simulation(Readings, Pictured):
     def __init__(
         self,
         level: LevelSource,
-        agent: setup.AgentLike | None = None,
+        agent: AgentLike | None = None,
         *,
         leader: "Simulation | None" = None,
         compiled: bool | None = None,
         **settings: Any,
     ) -> None:
         level = load_level(level).check()
-        chosen = setup.choose_agent(level, agent)
+        chosen = choose_agent(level, agent)
         self._script, self._followers = None, WeakSet[Simulation]()
         if leader:
             check_pairing(level, chosen, leader._player)
@@ -65,7 +65,7 @@ class Simulation(Readings, Pictured):
             settings |= {name: getattr(leader.history.settings, name) for name in ("seed", "max_steps")}
             self._script = Script(leader.replayer())
         self.leader = leader
-        self.history: History = History(level, setup.resolve_settings(level, chosen, settings))
+        self.history: History = History(level, resolve_settings(level, chosen, settings))
         self._log = EpisodeLog()
         self._player: Player = Player(self.history, chosen, self._script, self._log.ledger)
         self._player.run.compiled = compiled
@@ -134,7 +134,7 @@ class Simulation(Readings, Pictured):
     def _budget(self, steps: int | None, episodes: int | None) -> tuple[int, int]:
         self._refuse_if_diverged()
         if episodes is not None and steps is None:
-            setup.require_episodes(self.level, self.agent, self.settings, "The run is counted in episodes")
+            require_episodes(self.level, self.agent, self.settings, "The run is counted in episodes")
         last_step = NEVER if steps is None else self.steps + _count("steps", steps)
         last_episode = NEVER if episodes is None else self.episodes + _count("episodes", episodes)
         return min(last_step, NEVER), min(last_episode, NEVER)
@@ -181,7 +181,7 @@ class Simulation(Readings, Pictured):
 
     def set(self, **changes: Any) -> None:
         """Change settings from this step on. Like every change, it drops any future that a `seek` left."""
-        settings = setup.revised(self.settings, self.level, self.agent, changes)
+        settings = revised(self.settings, self.level, self.agent, changes)
         new = {name: getattr(settings, name) for name in changes}
         new = {name: value for name, value in new.items() if value != getattr(self.settings, name)}
         for name in new:
@@ -196,7 +196,7 @@ class Simulation(Readings, Pictured):
         After a resize, `shift` is the (row, column) at which the old top left cell now lies.
         """
         old, level = self.level, load_level(level).check()
-        setup.revised(self.settings, level, self.agent, {})
+        revised(self.settings, level, self.agent, {})
         self._happen(Edit(self.steps, level, shift))
         if old is not self.level and old.cells.size > _LARGE_LEVEL:
             vars(old).pop("outcomes", None)  # the history keeps every edit; a rewind rebuilds the table
@@ -378,7 +378,7 @@ class Simulation(Readings, Pictured):
     def load(
         cls,
         path: str | os.PathLike[str],
-        agent: setup.AgentLike | None = None,
+        agent: AgentLike | None = None,
         *,
         compiled: bool | None = None,
     ) -> "Simulation":

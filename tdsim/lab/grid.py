@@ -10,7 +10,7 @@ from typing import Any
 from tdsim.agents.agent import Agent
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import Settings, make_settings
-from tdsim.engine.setup import choose_agent, resolve_settings
+from tdsim.engine.choices import choose_agent, resolve_settings
 from tdsim.world.level import Level
 
 MOST_COMBINATIONS = 100_000

@@ -11,8 +11,8 @@ import numpy as np
 
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import SettingError
+from tdsim.engine.choices import require_episodes
 from tdsim.engine.interrupts import held_interrupt
-from tdsim.engine.setup import require_episodes
 from tdsim.lab import tables
 from tdsim.lab.grid import Combination, combinations, describe
 from tdsim.lab.metrics import find_metric

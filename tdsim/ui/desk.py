@@ -8,7 +8,7 @@ from pygame import Rect
 
 from tdsim.app.cell_report import Row
 from tdsim.app.grid.panes import Pane
-from tdsim.app.palette import Colour, Theme, mix
+from tdsim.app.palette import Theme
 from tdsim.app.study import Study
 from tdsim.app.subject import Highlight, Subject
 from tdsim.ui.canvas import GAP, Canvas
@@ -17,7 +17,7 @@ from tdsim.ui.controls import button, card
 from tdsim.ui.grid_view import GridView
 from tdsim.ui.inspector.column import Inspector
 from tdsim.ui.keys import Actions
-from tdsim.ui.notices import paint_table
+from tdsim.ui.notices import paint_banner, paint_table
 from tdsim.ui.overlay_panel import overlay_actions, suited_overlays
 from tdsim.ui.own_agents import paint_fault
 from tdsim.ui.shell import Shell
@@ -199,10 +199,3 @@ class Desk(ABC):
             paint_banner(ui, inside, f"{self._whose}{divergence} Then reset, or go back.", theme.error)
         elif study.view.needs_truth and study.curves.solving:
             paint_banner(ui, inside, "Solving for the exact values…", theme.accent)
-
-
-def paint_banner(ui: Canvas, area: Rect, words: str, colour: Colour) -> None:
-    width = min(area.width, ui.px(ui.width(words) + 30))
-    frame = Rect(0, 0, width, ui.px(ui.height(words, width - ui.px(28)) + 20)).move_to(midtop=area.midtop)
-    ui.box(frame, mix(ui.theme.panel, colour, 0.15), 8, colour)
-    ui.paragraph(words, ui.inset(frame, 14, 10))

@@ -1,4 +1,4 @@
-"""What floats over a tab: messages, the progress of jobs, and tooltips."""
+"""What floats over a tab: messages, banners, the progress of jobs, and tooltips."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pygame import Rect
 
 from tdsim.app.jobs import Job
-from tdsim.app.palette import Colour
+from tdsim.app.palette import Colour, mix
 from tdsim.ui.canvas import Canvas
 from tdsim.ui.controls import button
 
@@ -116,3 +116,10 @@ def paint_table(
 def paint_tip(ui: Canvas, tip: str) -> None:
     width = min(340, max(ui.width(line, 12) for line in tip.splitlines()) + 2)
     ui.paragraph(tip, beside_pointer(ui, width, ui.height(tip, ui.px(width), 12)), size=12)
+
+
+def paint_banner(ui: Canvas, area: Rect, words: str, colour: Colour) -> None:
+    width = min(area.width, ui.px(ui.width(words) + 30))
+    frame = Rect(0, 0, width, ui.px(ui.height(words, width - ui.px(28)) + 20)).move_to(midtop=area.midtop)
+    ui.box(frame, mix(ui.theme.panel, colour, 0.15), 8, colour)
+    ui.paragraph(words, ui.inset(frame, 14, 10))

@@ -1,6 +1,6 @@
-"""Choosing what is drawn on the grid, and moving about on it."""
+"""Choosing what is drawn on the grid."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from pygame import Rect
@@ -9,12 +9,8 @@ from tdsim.app.overlays import COLOURINGS, LAYERS, OVERLAYS, View
 from tdsim.app.subject import Subject
 from tdsim.ui.canvas import ROW, Canvas
 from tdsim.ui.controls import TOGGLE, toggle
-from tdsim.ui.grid_view import GridView
 from tdsim.ui.keys import Actions
 from tdsim.ui.menus import Item, dropdown
-from tdsim.ui.pointer import Drag
-
-_ZOOM_PER_NOTCH = 1.25
 
 
 def suited_overlays(subjects: Iterable[Subject]) -> set[str]:
@@ -53,19 +49,3 @@ def paint_overlays(ui: Canvas, area: Rect, view: View, suited: set[str]) -> None
 
 def _flip(view: View, name: str, _on: bool) -> None:
     view.toggle(name)
-
-
-def steer_grid(ui: Canvas, grid: GridView, pick: Callable[[int | None], object], name: str = "Grid") -> bool:
-    """Zoom by the wheel, pan by dragging, and give `pick` the cell clicked. Says whether it is hovered."""
-
-    def pan(moment: Drag) -> None:
-        grid.camera.pan(*moment.moved)
-
-    def click() -> None:
-        hit = grid.hit(ui.pointer.at)
-        pick(hit[0] if hit else None)
-
-    def zoom(notches: float) -> None:
-        grid.camera.zoom(_ZOOM_PER_NOTCH**notches, ui.pointer.at)
-
-    return ui.region(name, Rect(grid.camera.viewport), click=click, drag=pan, wheel=zoom)

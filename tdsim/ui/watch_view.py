@@ -12,10 +12,11 @@ from tdsim.ui.desk import Desk
 from tdsim.ui.keys import Actions, key_of
 from tdsim.ui.menus import Item
 from tdsim.ui.method_map import MethodMap
-from tdsim.ui.overlay_panel import paint_overlays, steer_grid
+from tdsim.ui.overlay_panel import paint_overlays
 from tdsim.ui.own_agents import chooser, own_items
 from tdsim.ui.settings_panel import paint_agent_menu, paint_settings
 from tdsim.ui.shell import Shell
+from tdsim.ui.steering import steer_grid
 
 _ROOM_FOR_BOTH = 420  # units under the map, for the agent and the overlays
 _MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", key=key_of("map"))

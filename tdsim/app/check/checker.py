@@ -22,9 +22,9 @@ from tdsim.app.check.trials import TRIALS, USUAL, Experience, undergo
 from tdsim.app.explain.case import Case
 from tdsim.app.explain.explanation import Explanation
 from tdsim.core.errors import AgentError, SettingError
+from tdsim.engine.choices import resolve_settings
 from tdsim.engine.own.agent import OwnAgent, own_agent
 from tdsim.engine.own.code import split_name
-from tdsim.engine.setup import resolve_settings
 
 # The rules whose updates follow from the moves alone: the others draw random numbers of their own, or sweep.
 CHECKABLE = [

@@ -26,8 +26,8 @@ from tdsim.app.study import Study
 from tdsim.app.typed import count_within
 from tdsim.app.watch import kept_settings
 from tdsim.core.settings import SPECS
+from tdsim.engine.choices import AgentLike, choose_agent, revised
 from tdsim.engine.compiler import is_compiling
-from tdsim.engine.setup import AgentLike, choose_agent, revised
 from tdsim.engine.simulation import Simulation
 from tdsim.lab.sweeps import MOST_EPISODES
 from tdsim.world.level import Level

@@ -8,7 +8,7 @@ from typing import Any
 from tdsim.agents.agent import Agent
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import Settings
-from tdsim.engine.setup import AgentLike
+from tdsim.engine.choices import AgentLike
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import limit_of
 from tdsim.lab.grid import describe

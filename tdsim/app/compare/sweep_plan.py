@@ -13,7 +13,7 @@ from tdsim.app.jobs import Job, Latest
 from tdsim.app.typed import count_within
 from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
-from tdsim.engine.setup import AgentLike, choose_agent
+from tdsim.engine.choices import AgentLike, choose_agent
 from tdsim.lab import panels, views
 from tdsim.lab.grid import combinations, shown
 from tdsim.lab.metrics import METRICS

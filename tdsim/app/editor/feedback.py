@@ -7,7 +7,7 @@ import numpy as np
 from tdsim.app import numbers
 from tdsim.app.editor.survey import Remark, Survey, survey
 from tdsim.app.jobs import Jobs
-from tdsim.app.overlays.policy import greedy_path
+from tdsim.app.overlays.path import greedy_path
 from tdsim.app.palette import Colour
 from tdsim.app.subject import Highlight, Subject
 from tdsim.core.arrays import Integers

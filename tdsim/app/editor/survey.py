@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsim.core.arrays import Flags, Integers
 from tdsim.core.errors import SettingError
-from tdsim.engine.setup import choose_agent
+from tdsim.engine.choices import choose_agent
 from tdsim.world.level import Level
 from tdsim.world.solver import Solution, solve
 from tdsim.world.solver.problem import Problem, states_of

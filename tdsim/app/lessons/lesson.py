@@ -9,7 +9,7 @@ from pydantic import Field
 
 from tdsim.agents.agent import Agent
 from tdsim.core.settings import Settings
-from tdsim.engine.setup import resolve_settings
+from tdsim.engine.choices import resolve_settings
 from tdsim.world.level import Level
 from tdsim.world.rules import LINE, LINES, Keys
 

@@ -16,7 +16,7 @@ from tdsim.app.overlays import View
 from tdsim.core.errors import LessonError, LevelError, TdsimError, unknown
 from tdsim.core.files import reading
 from tdsim.core.settings import SPECS
-from tdsim.engine.setup import choose_agent, require_episodes
+from tdsim.engine.choices import choose_agent, require_episodes
 from tdsim.world.level import Level
 from tdsim.world.loading import builtin_levels, level_from_text, load_level
 from tdsim.world.reading import parse_toml

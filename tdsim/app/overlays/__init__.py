@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tdsim.app.overlays import colourings, figures, moves, policy, traces, updates
+from tdsim.app.overlays import cell_numbers, colourings, moves, path, policy, profile, traces, updates
 from tdsim.app.overlays.overlay import Colouring, Layer, Overlay
 from tdsim.app.subject import Subject
 from tdsim.core.errors import SettingError, unknown
@@ -16,13 +16,13 @@ OVERLAYS: tuple[Overlay, ...] = (
     colourings.TRUTH,
     colourings.ERROR,
     colourings.PLAIN,
-    figures.NUMBERS,
+    cell_numbers.NUMBERS,
     policy.GREEDY_ARROWS,
     traces.GLOW,
     moves.TRAIL,
-    policy.PATH,
+    path.PATH,
     policy.WRONG,
-    figures.PROFILE,
+    profile.PROFILE,
     updates.WINDOW,
     updates.FEATURES,
     updates.FLASHES,

@@ -21,9 +21,10 @@ from tdsim.ui.controls import fitted_card, heading
 from tdsim.ui.desk import Desk
 from tdsim.ui.grid_view import GridView
 from tdsim.ui.keys import Actions
-from tdsim.ui.overlay_panel import paint_overlays, steer_grid
+from tdsim.ui.overlay_panel import paint_overlays
 from tdsim.ui.settings_panel import paint_settings
 from tdsim.ui.shell import Shell
+from tdsim.ui.steering import steer_grid
 
 
 class CompareView(Desk):

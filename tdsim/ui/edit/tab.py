@@ -23,7 +23,6 @@ from tdsim.core.errors import LevelError
 from tdsim.engine.scenario import is_scenario
 from tdsim.ui.canvas import GAP, Canvas
 from tdsim.ui.controls import button, card
-from tdsim.ui.desk import paint_banner
 from tdsim.ui.edit.easel import Easel
 from tdsim.ui.edit.filing import Filing
 from tdsim.ui.edit.level_panel import paint_level_panel
@@ -31,6 +30,7 @@ from tdsim.ui.edit.palette import paint_palette
 from tdsim.ui.grid_view import GridView
 from tdsim.ui.keys import Actions, tip_of
 from tdsim.ui.menus import opener
+from tdsim.ui.notices import paint_banner
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
 from tdsim.ui.transport import Transport

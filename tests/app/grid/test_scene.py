@@ -9,7 +9,7 @@ from tdsim.app.grid.scales import Scales
 from tdsim.app.grid.scene import LIVE_CELLS, Shot, build_scenes
 from tdsim.app.grid.shapes import Labels, Stamps, packed
 from tdsim.app.overlays import View
-from tdsim.app.overlays.policy import greedy_path
+from tdsim.app.overlays.path import greedy_path
 from tdsim.app.palette import DARK
 from tdsim.app.subject import Subject
 from tdsim.world.generators import generate
