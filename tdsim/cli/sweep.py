@@ -53,7 +53,7 @@ def sweep(
 
     Give a setting several values as 0.1,0.5 or as first:last:step. Ctrl+C keeps the finished runs.
     """
-    from tdsim.lab.grid import combinations
+    from tdsim.lab.combinations import combinations
     from tdsim.lab.sweeps import Sweep
     from tdsim.lab.views import page_of
     from tdsim.world.loading import load_level

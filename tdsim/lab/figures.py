@@ -8,7 +8,7 @@ import numpy as np
 
 from tdsim.core.errors import SettingError
 from tdsim.engine.simulation import Simulation
-from tdsim.lab.grid import combinations
+from tdsim.lab.combinations import combinations
 from tdsim.lab.panels import Board, Chart, Line, Page
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.views import against, curves

@@ -14,11 +14,11 @@ from tdsim.core.errors import SettingError
 from tdsim.engine.choices import require_episodes
 from tdsim.engine.interrupts import held_interrupt
 from tdsim.lab import tables
-from tdsim.lab.grid import Combination, combinations, describe
+from tdsim.lab.combinations import Combination, combinations, describe
 from tdsim.lab.metrics import find_metric
 from tdsim.lab.tally import Result
 from tdsim.lab.views import page_of
-from tdsim.lab.work import Protocol, cores, finished_runs
+from tdsim.lab.workers import Protocol, cores, finished_runs
 from tdsim.world.level import Level
 from tdsim.world.loading import LevelSource, load_level
 

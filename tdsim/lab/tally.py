@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tdsim.core.arrays import Floats
-from tdsim.lab.grid import Combination
+from tdsim.lab.combinations import Combination
 
 _SHRINK = 2.0**-40  # an exact factor that keeps sums of the largest values finite
 

@@ -10,7 +10,7 @@ import numpy as np
 from tdsim.core.arrays import Floats
 from tdsim.core.errors import SettingError, unknown
 from tdsim.core.settings import SPECS
-from tdsim.lab.grid import describe, shown
+from tdsim.lab.combinations import describe, shown
 from tdsim.lab.panels import Chart, Heatmap, Line, Page
 from tdsim.lab.tally import Result
 

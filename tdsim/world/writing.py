@@ -23,27 +23,27 @@ def map_text(cells: Integers, tiles: Sequence[Tile]) -> str:
     return np.pad(codes, ((0, 0), (0, 1)), constant_values=ord("\n")).tobytes().decode("utf-32-le")
 
 
-class _Cloakroom:
-    """Holds parts of the text while tomlkit works.
+class _Placeholders:
+    """Swaps maps and the comments above headers for short tokens while tomlkit works.
 
-    It takes seconds over a large map, and it would put new keys between a [table] and the comment above it.
+    tomlkit takes seconds over a large map, and would put new keys between a [table] and the comment above it.
     """
 
     def __init__(self) -> None:
         self._prefix = secrets.token_hex(8)
         self._held: list[str] = []
 
-    def ticket(self, text: str) -> str:
+    def stand_in(self, text: str) -> str:
         self._held.append(text)
         return f"{self._prefix}-{len(self._held) - 1}"
 
-    def take(self, text: str) -> str:
-        text = swap_long_strings(text, lambda string: f'"{self.ticket(string)}"')
+    def hide(self, text: str) -> str:
+        text = swap_long_strings(text, lambda string: f'"{self.stand_in(string)}"')
         return _HEADER.sub(
-            lambda found: f"{found[2]}#{self.ticket(found[1])}" if found[2] else found[0], text
+            lambda found: f"{found[2]}#{self.stand_in(found[1])}" if found[2] else found[0], text
         )
 
-    def hand_back(self, text: str) -> str:
+    def restore_all(self, text: str) -> str:
         def restore(found: re.Match[str]) -> str:
             if not found[2]:
                 return found[0]
@@ -63,10 +63,10 @@ def level_text(
     settings: Mapping[str, Any],
 ) -> str:
     """Bring `source`, which may be empty, up to date with the level's parts."""
-    cloakroom = _Cloakroom()
+    placeholders = _Placeholders()
     old = tomllib.loads(source)
-    document = tomlkit.parse(cloakroom.take(source))
-    maps = {step: cloakroom.ticket(_quoted(map_text(cells, tiles))) for step, cells in stages}
+    document = tomlkit.parse(placeholders.hide(source))
+    maps = {step: placeholders.stand_in(_quoted(map_text(cells, tiles))) for step, cells in stages}
 
     new = {**_worth_writing(rules, Rules(), old), "map": maps.pop(0)}
     if "format" in old:
@@ -84,7 +84,7 @@ def level_text(
         if not new[name] and old.get(name) != new[name]:
             del new[name]
     _update(document, old, new)
-    return cloakroom.hand_back(tomlkit.dumps(document))
+    return placeholders.restore_all(tomlkit.dumps(document))
 
 
 def _quoted(rows: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 import tdsim
-from tdsim.lab.grid import combinations
+from tdsim.lab.combinations import combinations
 from tdsim.lab.panels import Heatmap
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.views import against, curves, heatmaps, page_of

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tdsim
 from tdsim.engine.truth import rms_error
-from tdsim.lab.grid import Combination, combinations
+from tdsim.lab.combinations import Combination, combinations
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.tally import Result
 
@@ -60,7 +60,7 @@ def test_results_do_not_depend_on_how_the_runs_are_shared(monkeypatch):
 
     alone = curves(1)
     assert_array_equal(curves(7), alone)
-    monkeypatch.setattr("tdsim.lab.work._THREAD_SLICE", 0)
+    monkeypatch.setattr("tdsim.lab.workers._THREAD_SLICE", 0)
     monkeypatch.setattr("tdsim.engine.batch._FUEL", 1000)
     assert_array_equal(curves(3), alone)
 

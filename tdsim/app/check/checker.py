@@ -13,9 +13,9 @@ import numpy as np
 from tdsim.agents.agent import Agent
 from tdsim.agents.catalogue import AGENTS, find_agent
 from tdsim.agents.double_q import DOUBLE_Q
+from tdsim.app.check.accepted import right_readings
 from tdsim.app.check.diagnosis import diagnose
 from tdsim.app.check.habits import bad_habits
-from tdsim.app.check.readings import right_readings
 from tdsim.app.check.replay import Parting, Replay, Rule
 from tdsim.app.check.report import Difference, Finding, Report
 from tdsim.app.check.trials import TRIALS, USUAL, Experience, undergo

@@ -9,7 +9,7 @@ from tdsim.agents.agent import Agent
 from tdsim.agents.memory import Memory, Parameters, Transition, forget_episode
 from tdsim.agents.path import at, due, horizon, remember
 from tdsim.agents.values import entry, move_toward, value
-from tdsim.app.check.readings import KINDS, greedy_next, is_greedy
+from tdsim.app.check.accepted import KINDS, greedy_next, is_greedy
 from tdsim.app.check.replay import Learn, Rule
 from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape

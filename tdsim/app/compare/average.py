@@ -14,7 +14,7 @@ from tdsim.core.errors import TdsimError
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import rms_error
 from tdsim.lab import panels, views
-from tdsim.lab.grid import Combination
+from tdsim.lab.combinations import Combination
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.tally import Result
 from tdsim.world.level import Level

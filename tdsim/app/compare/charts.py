@@ -12,7 +12,7 @@ from tdsim.app.compare.average import Answer
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.core.arrays import Array
 from tdsim.lab import panels
-from tdsim.lab.grid import shown
+from tdsim.lab.combinations import shown
 from tdsim.lab.tables import write_rows
 
 MOST_LINES = 24

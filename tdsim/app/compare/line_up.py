@@ -11,7 +11,7 @@ from tdsim.core.settings import Settings
 from tdsim.engine.choices import AgentLike
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import limit_of
-from tdsim.lab.grid import describe
+from tdsim.lab.combinations import describe
 from tdsim.world.loading import LevelSource, load_level
 
 FEWEST, MOST = 2, 4  # agents

@@ -15,7 +15,7 @@ from tdsim.core.errors import SettingError
 from tdsim.core.settings import SPECS
 from tdsim.engine.choices import AgentLike, choose_agent
 from tdsim.lab import panels, views
-from tdsim.lab.grid import combinations, shown
+from tdsim.lab.combinations import combinations, shown
 from tdsim.lab.metrics import METRICS
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.tally import Result

@@ -14,7 +14,7 @@ from tdsim.core.settings import SPECS, Settings
 from tdsim.core.tape import Role, Source
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.steps import Change, Step, Update
-from tdsim.lab.grid import shown
+from tdsim.lab.combinations import shown
 from tdsim.world.level import Level
 
 Row = dict[str, str | float | None]

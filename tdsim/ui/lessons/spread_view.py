@@ -7,7 +7,7 @@ from tdsim.app import numbers
 from tdsim.app.chart import Chart, Line
 from tdsim.app.lessons.lesson import Page
 from tdsim.app.lessons.spread import Spread
-from tdsim.lab.grid import describe
+from tdsim.lab.combinations import describe
 from tdsim.ui.canvas import GAP, SMALL, Canvas
 from tdsim.ui.chart import paint_chart, paint_legend
 from tdsim.ui.controls import card

@@ -18,7 +18,7 @@ import numpy as np
 
 from tdsim.core.arrays import Floats, Integers
 from tdsim.engine.batch import run_batch
-from tdsim.lab.grid import Combination
+from tdsim.lab.combinations import Combination
 from tdsim.lab.metrics import Metric
 from tdsim.world.level import Level
 
