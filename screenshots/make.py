@@ -17,8 +17,8 @@ from PIL import Image
 
 import tdsim
 from tdsim.app.goal import Goal
+from tdsim.app.home.preferences import Preferences
 from tdsim.app.lessons.reading import load_lesson
-from tdsim.app.preferences import Preferences
 from tdsim.engine.simulation import Simulation
 from tdsim.lab.figures import FIGURES
 from tdsim.ui.compare.tab import CompareTab
@@ -26,7 +26,7 @@ from tdsim.ui.edit.tab import EditTab
 from tdsim.ui.export.page import image_of
 from tdsim.ui.lessons.tab import LessonsTab
 from tdsim.ui.shell import Shell
-from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch.tab import WatchTab
 from tdsim.world.loading import level_from_text
 
 HERE = Path(__file__).parent

@@ -19,7 +19,7 @@ except ModuleNotFoundError as error:
     raise TdsimError("tdsim.gym needs Gymnasium. Install it with: pip install 'tdsim[gymnasium]'") from error
 
 if TYPE_CHECKING:
-    from tdsim.ui.frames import Frames
+    from tdsim.ui.grid.frames import Frames
 
 _AGENT = "@"
 
@@ -133,7 +133,7 @@ class Gridworld(gymnasium.Env[int, int]):
 
     @cached_property
     def _frames(self) -> "Frames":
-        from tdsim.ui.frames import Frames
+        from tdsim.ui.grid.frames import Frames
 
         return Frames(self.level.shape)
 

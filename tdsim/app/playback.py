@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from tdsim.app.curves import is_endless
+from tdsim.app.charts.curves import is_endless
 from tdsim.app.goal import Goal
 from tdsim.app.jobs import Job
 from tdsim.app.marks import shared_marks

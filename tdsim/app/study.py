@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tdsim.agents.agent import Agent
 from tdsim.app.agent_files import AgentFiles, Attempt, file_of, full_name
-from tdsim.app.chart import Chart
-from tdsim.app.curves import Curves
+from tdsim.app.charts.chart import Chart
+from tdsim.app.charts.curves import Curves
 from tdsim.app.file_watch import FileWatch
 from tdsim.app.goal import Goal, update_of
 from tdsim.app.overlays import View

@@ -8,11 +8,11 @@ from typing import Any
 from weakref import ref
 
 from tdsim.agents.agent import Agent
-from tdsim.app.curves import LARGE_LEVEL
+from tdsim.app.charts.curves import LARGE_LEVEL
 from tdsim.app.editor.edits import same
 from tdsim.app.file_watch import FileWatch
-from tdsim.app.kept_runs import keep_run, kept_runs
-from tdsim.app.recent import remember
+from tdsim.app.home.kept_runs import keep_run, kept_runs
+from tdsim.app.home.recent import remember
 from tdsim.app.study import Study
 from tdsim.core.errors import FileError, TdsimError
 from tdsim.core.files import write_text

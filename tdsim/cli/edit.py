@@ -16,7 +16,7 @@ _LEVEL = typer.Argument(
 def edit(source: Annotated[str | None, _LEVEL] = None, dialect: DialectOption = None) -> None:
     """Draw a level, and watch its exact values or a learning agent respond."""
     from tdsim.app.editor.edits import with_rules
-    from tdsim.app.recent import remember
+    from tdsim.app.home.recent import remember
     from tdsim.ui.edit.tab import EditTab
     from tdsim.ui.shell import Shell
     from tdsim.ui.window import run_window

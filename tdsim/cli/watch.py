@@ -23,11 +23,11 @@ def watch(
     """Open the window on a level, already learning, or on a scenario, paused where it was saved."""
     from tdsim.app.editor.drafts import recoverable
     from tdsim.app.goal import Goal
+    from tdsim.app.home.recent import remember
     from tdsim.app.lessons.files import is_lesson
-    from tdsim.app.recent import remember
     from tdsim.engine.scenario import is_scenario
     from tdsim.ui.shell import Shell
-    from tdsim.ui.watch_tab import WatchTab
+    from tdsim.ui.watch.tab import WatchTab
     from tdsim.ui.window import run_window
 
     if is_lesson(Path(source)):

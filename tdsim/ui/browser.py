@@ -7,15 +7,15 @@ from pathlib import Path
 import pygame
 from pygame import Rect
 
+from tdsim.app.home.recent import recent
 from tdsim.app.palette import Theme
-from tdsim.app.recent import recent
 from tdsim.app.subject import Subject
 from tdsim.core.errors import LevelError
-from tdsim.ui import text
-from tdsim.ui.canvas import SMALL, Canvas
-from tdsim.ui.controls import heading
-from tdsim.ui.dialogs import Choices, Dialog
-from tdsim.ui.pictures import picture
+from tdsim.ui.grid.pictures import picture
+from tdsim.ui.kit import text
+from tdsim.ui.kit.canvas import SMALL, Canvas
+from tdsim.ui.kit.controls import heading
+from tdsim.ui.kit.dialogs import Choices, Dialog
 from tdsim.world.builtin import builtin_levels, builtin_path
 from tdsim.world.level import Level
 from tdsim.world.loading import load_level

@@ -12,18 +12,18 @@ from typing import TypeVar, cast
 import pygame
 from pygame import Rect
 
+from tdsim.app.home.preferences import Preferences
 from tdsim.app.jobs import Jobs
 from tdsim.app.palette import THEMES
-from tdsim.app.preferences import Preferences
 from tdsim.core.errors import OUT_OF_MEMORY, TdsimError
-from tdsim.ui.canvas import Canvas
-from tdsim.ui.controls import button
-from tdsim.ui.dialogs import Dialog, KeyList
-from tdsim.ui.keys import BINDINGS, Actions, action_for, key_of, tip_of
-from tdsim.ui.menus import Item, open_menu
-from tdsim.ui.notices import Messages, paint_jobs, paint_tip
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import button
+from tdsim.ui.kit.dialogs import Dialog, KeyList
+from tdsim.ui.kit.keys import BINDINGS, Actions, action_for, key_of, tip_of
+from tdsim.ui.kit.menus import Item, open_menu
+from tdsim.ui.kit.notices import Messages, paint_jobs, paint_tip
+from tdsim.ui.kit.typist import ENTER
 from tdsim.ui.tab import TABS, Tab
-from tdsim.ui.typist import ENTER
 
 _T = TypeVar("_T", bound=Tab)
 

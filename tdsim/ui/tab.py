@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from pygame import Rect
 
-from tdsim.ui.canvas import Canvas
-from tdsim.ui.keys import Actions
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.keys import Actions
 
 if TYPE_CHECKING:
     from tdsim.ui.shell import Shell
 
 # Each is imported and made when first wanted, so that it costs the first frame nothing.
 TABS = {
-    "Watch": "tdsim.ui.watch_tab:WatchTab",
+    "Watch": "tdsim.ui.watch.tab:WatchTab",
     "Compare": "tdsim.ui.compare.tab:CompareTab",
     "Edit": "tdsim.ui.edit.tab:EditTab",
     "Lessons": "tdsim.ui.lessons.tab:LessonsTab",

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import pygame
 
+from tdsim.app.home.preferences import Preferences
 from tdsim.app.palette import DARK
 from tdsim.app.playback import FRAME
-from tdsim.app.preferences import Preferences
 from tdsim.core.errors import TdsimError
 from tdsim.engine.compiler import compile_in_background
 from tdsim.ui.shell import SMALLEST, Shell

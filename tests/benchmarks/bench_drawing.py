@@ -16,7 +16,7 @@ import tdsim
 from tdsim.app.overlays import View
 from tdsim.app.palette import DARK
 from tdsim.app.subject import Subject
-from tdsim.ui.grid_view import GridView
+from tdsim.ui.grid.view import GridView
 from tdsim.world.generators import generate
 
 

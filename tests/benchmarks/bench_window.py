@@ -17,7 +17,7 @@ import numpy as np
 
 import tdsim
 from tdsim.engine.compiler import compile_in_background, is_compiling
-from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch.tab import WatchTab
 from tdsim.ui.window import Window, run_window
 
 LAUNCH = """

@@ -11,13 +11,13 @@ import pytest
 from tdsim import Simulation, load_level
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.line_up import Entrant, LineUp
-from tdsim.app.kept_runs import keep_run, kept_runs
+from tdsim.app.home.kept_runs import keep_run, kept_runs
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
 from tdsim.cli import main
 from tdsim.core.errors import OUT_OF_MEMORY, FileError
 from tdsim.core.files import home, replacing
-from tdsim.ui.keys import action_for, key_of
+from tdsim.ui.kit.keys import action_for, key_of
 
 
 def driven():

@@ -25,9 +25,9 @@ from tdsim.app.lessons.files import builtin_lessons
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.core.errors import SettingError
 from tdsim.engine import compiler
-from tdsim.ui import text
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.keys import BINDINGS
+from tdsim.ui.kit import text
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.keys import BINDINGS
 from tdsim.ui.tab import TABS
 from tdsim.world.loading import builtin_levels
 

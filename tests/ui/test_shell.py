@@ -5,16 +5,16 @@ from types import SimpleNamespace
 import pygame
 import pytest
 
+from tdsim.app.home.preferences import Preferences
 from tdsim.app.palette import DARK, LIGHT
-from tdsim.app.preferences import Preferences
 from tdsim.core.errors import TdsimError
 from tdsim.core.files import home
 from tdsim.ui import shell as shell_module
-from tdsim.ui.controls import SLIDER, button, entry, scrolling, slider, toggle
-from tdsim.ui.dialogs import Dialog, Field, Form
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.keys import BINDINGS
-from tdsim.ui.menus import Item, dropdown
+from tdsim.ui.kit.controls import SLIDER, button, entry, scrolling, slider, toggle
+from tdsim.ui.kit.dialogs import Dialog, Field, Form
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.keys import BINDINGS
+from tdsim.ui.kit.menus import Item, dropdown
 from tdsim.ui.tab import Tab
 from tdsim.ui.window import Window
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdsim.app.chart import Chart, Guide, Line
+from tdsim.app.charts.chart import Chart, Guide, Line
 from tdsim.app.compare.average import Answer
 from tdsim.app.palette import Colour, Theme, mix
 from tdsim.core.arrays import Array

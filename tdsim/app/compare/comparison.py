@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from tdsim.agents.agent import Agent
-from tdsim.app.chart import Chart
+from tdsim.app.charts.chart import Chart
+from tdsim.app.charts.curves import LARGE_LEVEL
 from tdsim.app.compare.average import Average, Question
 from tdsim.app.compare.charts import averaged, joined, without_runaways
 from tdsim.app.compare.line_up import (
@@ -19,7 +20,6 @@ from tdsim.app.compare.line_up import (
     needs_leader,
     start,
 )
-from tdsim.app.curves import LARGE_LEVEL
 from tdsim.app.overlays import View
 from tdsim.app.palette import Theme
 from tdsim.app.study import Study

@@ -10,11 +10,11 @@ from tdsim.app.agent_files import full_name
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.examples import EXAMPLES, Example
 from tdsim.app.compare.line_up import FEWEST, MOST
-from tdsim.ui.canvas import Canvas
-from tdsim.ui.controls import TOGGLE, button, entry, toggle
-from tdsim.ui.menus import Item, open_menu
-from tdsim.ui.own_agents import chooser, own_items
-from tdsim.ui.settings_panel import AGENT_ITEMS
+from tdsim.ui.desk.own_agents import chooser, own_items
+from tdsim.ui.desk.settings_panel import AGENT_ITEMS
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import TOGGLE, button, entry, toggle
+from tdsim.ui.kit.menus import Item, open_menu
 from tdsim.ui.shell import Shell
 
 _LINE = 26

@@ -7,9 +7,9 @@ from pygame import Rect
 
 from tdsim.app.grid.scene import Scene, shared_legends
 from tdsim.app.palette import Colour
-from tdsim.ui import legend
-from tdsim.ui.canvas import SMALL, Canvas
-from tdsim.ui.sprites import sprite
+from tdsim.ui.grid import legend
+from tdsim.ui.grid.sprites import sprite
+from tdsim.ui.kit.canvas import SMALL, Canvas
 
 
 class Heading(NamedTuple):

@@ -14,8 +14,8 @@ from tdsim.app.grid.shapes import unpacked
 from tdsim.app.palette import DARK, LIGHT, Colour
 from tdsim.core.arrays import Array
 from tdsim.lab.panels import Heatmap
-from tdsim.ui.canvas import SMALL, Canvas
-from tdsim.ui.notices import paint_table
+from tdsim.ui.kit.canvas import SMALL, Canvas
+from tdsim.ui.kit.notices import paint_table
 
 _AXIS = 10  # font size
 

@@ -8,11 +8,11 @@ from pygame import Rect
 from tdsim.app.compare.sweep_plan import SweepPlan
 from tdsim.core.settings import SPECS
 from tdsim.lab.metrics import METRICS
-from tdsim.ui.canvas import Canvas
-from tdsim.ui.controls import button, entry, heading
-from tdsim.ui.menus import Item, dropdown, open_menu
-from tdsim.ui.own_agents import own_items
-from tdsim.ui.settings_panel import AGENT_ITEMS
+from tdsim.ui.desk.own_agents import own_items
+from tdsim.ui.desk.settings_panel import AGENT_ITEMS
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import button, entry, heading
+from tdsim.ui.kit.menus import Item, dropdown, open_menu
 
 _LINE = 26
 _METRICS = [Item(name, metric.title) for name, metric in METRICS.items()]

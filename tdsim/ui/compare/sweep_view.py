@@ -15,13 +15,13 @@ from tdsim.app.grid.scales import largest_size
 from tdsim.app.palette import Colour
 from tdsim.lab import panels
 from tdsim.lab.views import score_title
-from tdsim.ui.canvas import GAP, ROW, SMALL, Canvas
-from tdsim.ui.chart import paint_chart
 from tdsim.ui.compare.heatmap import paint_heatmaps
 from tdsim.ui.compare.sweep_form import paint_plan
-from tdsim.ui.controls import button, card, chips, fitted_card, scrolling
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.keys import Actions
+from tdsim.ui.kit.canvas import GAP, ROW, SMALL, Canvas
+from tdsim.ui.kit.chart import paint_chart
+from tdsim.ui.kit.controls import button, card, chips, fitted_card, scrolling
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.keys import Actions
 from tdsim.ui.shell import Shell
 
 _KINDS = {

@@ -8,22 +8,22 @@ from pygame import Rect
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.examples import EXAMPLES
 from tdsim.app.editor.edits import same
+from tdsim.app.home.recent import remember
 from tdsim.app.lessons.files import is_lesson
-from tdsim.app.recent import remember
 from tdsim.engine.own.code import split_name
 from tdsim.engine.scenario import is_scenario
 from tdsim.ui.browser import LevelBrowser
-from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.sweep_view import SweepView
 from tdsim.ui.compare.view import CompareView
-from tdsim.ui.controls import chips
 from tdsim.ui.export.offers import Offer, ask_which, pictures
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.keys import Actions, tip_of
-from tdsim.ui.menus import opener
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import chips
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.keys import Actions, tip_of
+from tdsim.ui.kit.menus import opener
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
-from tdsim.ui.watch_tab import FIRST_LEVEL, WatchTab
+from tdsim.ui.watch.tab import FIRST_LEVEL, WatchTab
 from tdsim.world.level import Level
 from tdsim.world.loading import load_level
 

@@ -13,18 +13,18 @@ from tdsim.app.grid.panes import HEADING, Layout, Pane, largest_gap, panes_of
 from tdsim.app.grid.scene import Scene, build_scenes
 from tdsim.app.grid.terrain import wind_room
 from tdsim.app.subject import Subject
-from tdsim.ui import legend
-from tdsim.ui.canvas import Canvas
 from tdsim.ui.compare.agents_panel import paint_line_up
 from tdsim.ui.compare.grids import Heading, paint_heading, paint_shared_legend
-from tdsim.ui.controls import fitted_card, heading
-from tdsim.ui.desk import Desk
-from tdsim.ui.grid_view import GridView
-from tdsim.ui.keys import Actions
-from tdsim.ui.overlay_panel import paint_overlays
-from tdsim.ui.settings_panel import paint_settings
+from tdsim.ui.desk.layout import Desk
+from tdsim.ui.desk.overlay_panel import paint_overlays
+from tdsim.ui.desk.settings_panel import paint_settings
+from tdsim.ui.grid import legend
+from tdsim.ui.grid.steering import steer_grid
+from tdsim.ui.grid.view import GridView
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import fitted_card, heading
+from tdsim.ui.kit.keys import Actions
 from tdsim.ui.shell import Shell
-from tdsim.ui.steering import steer_grid
 
 
 class CompareView(Desk):

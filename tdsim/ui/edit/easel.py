@@ -12,12 +12,12 @@ from tdsim.app.editor.editor import Editor
 from tdsim.app.editor.tools import TOOLS, Cell
 from tdsim.app.grid.scene import Scene
 from tdsim.app.typed import whole_number
-from tdsim.ui.canvas import SMALL, Canvas
-from tdsim.ui.controls import button
-from tdsim.ui.dialogs import Dialog, Field, Form
-from tdsim.ui.grid_view import GridView
-from tdsim.ui.menus import Item, dropdown
-from tdsim.ui.pointer import Drag, Point
+from tdsim.ui.grid.view import GridView
+from tdsim.ui.kit.canvas import SMALL, Canvas
+from tdsim.ui.kit.controls import button
+from tdsim.ui.kit.dialogs import Dialog, Field, Form
+from tdsim.ui.kit.menus import Item, dropdown
+from tdsim.ui.kit.pointer import Drag, Point
 from tdsim.world.level import Level
 
 _RIM = 24  # around the grid, for the buttons that resize

@@ -9,13 +9,13 @@ from typing import Any
 
 from tdsim.app.editor import drafts
 from tdsim.app.editor.editor import Editor
-from tdsim.app.recent import remember
+from tdsim.app.home.recent import remember
 from tdsim.app.typed import whole_number
 from tdsim.core.errors import TdsimError
 from tdsim.ui.browser import LevelBrowser
-from tdsim.ui.dialogs import Choices, Dialog, Field, Form
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.menus import Item
+from tdsim.ui.kit.dialogs import Choices, Dialog, Field, Form
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.menus import Item
 from tdsim.ui.shell import Shell
 from tdsim.world.builtin import is_builtin
 from tdsim.world.generators import BLANK_SHAPE, generate

@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args, get_origin
 from pygame import Rect
 
 from tdsim.app.typed import as_text, from_text
-from tdsim.ui.canvas import Canvas
-from tdsim.ui.controls import TOGGLE, entry, toggle
-from tdsim.ui.menus import Item, dropdown
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.controls import TOGGLE, entry, toggle
+from tdsim.ui.kit.menus import Item, dropdown
 from tdsim.world.rules import Keys
 
 LINE = 28  # the height of a row

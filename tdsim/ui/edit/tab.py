@@ -21,20 +21,20 @@ from tdsim.app.overlays import View
 from tdsim.app.subject import Subject
 from tdsim.core.errors import LevelError
 from tdsim.engine.scenario import is_scenario
-from tdsim.ui.canvas import GAP, Canvas
-from tdsim.ui.controls import button, card
+from tdsim.ui.desk.transport import Transport
 from tdsim.ui.edit.easel import Easel
 from tdsim.ui.edit.filing import Filing
 from tdsim.ui.edit.level_panel import paint_level_panel
 from tdsim.ui.edit.palette import paint_palette
-from tdsim.ui.grid_view import GridView
-from tdsim.ui.keys import Actions, tip_of
-from tdsim.ui.menus import opener
-from tdsim.ui.notices import paint_banner
+from tdsim.ui.grid.view import GridView
+from tdsim.ui.kit.canvas import GAP, Canvas
+from tdsim.ui.kit.controls import button, card
+from tdsim.ui.kit.keys import Actions, tip_of
+from tdsim.ui.kit.menus import opener
+from tdsim.ui.kit.notices import paint_banner
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
-from tdsim.ui.transport import Transport
-from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch.tab import WatchTab
 from tdsim.world.level import Level
 
 _SIGHTS = {

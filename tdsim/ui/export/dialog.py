@@ -17,13 +17,13 @@ from tdsim.app.playback import Playback
 from tdsim.app.run_copy import copy_later
 from tdsim.core.files import replacing
 from tdsim.engine.simulation import Simulation
-from tdsim.ui.dialogs import Field, Form
 from tdsim.ui.export.offers import Offer
 from tdsim.ui.export.page import image_of
 from tdsim.ui.export.request import FILMS, STILLS, Request, require_steps
 from tdsim.ui.export.whole import shell_surface
-from tdsim.ui.file_dialog import FileDialog, file_name
-from tdsim.ui.menus import Item
+from tdsim.ui.kit.dialogs import Field, Form
+from tdsim.ui.kit.file_dialog import FileDialog, file_name
+from tdsim.ui.kit.menus import Item
 from tdsim.ui.shell import Shell
 
 # Each value is the end of the name that is offered for the file.

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tdsim.app.chart import Chart
+from tdsim.app.charts.chart import Chart
 from tdsim.app.compare.charts import write_chart
 from tdsim.lab.formats import PICTURES
-from tdsim.ui.dialogs import Field, Form
-from tdsim.ui.file_dialog import FileDialog, file_name
-from tdsim.ui.menus import Item
+from tdsim.ui.kit.dialogs import Field, Form
+from tdsim.ui.kit.file_dialog import FileDialog, file_name
+from tdsim.ui.kit.menus import Item
 from tdsim.ui.shell import Shell
 
 

@@ -18,8 +18,9 @@ from tdsim.app.overlays import View
 from tdsim.app.palette import Colour, Theme
 from tdsim.app.subject import Subject
 from tdsim.engine.simulation import Simulation
-from tdsim.ui import legend, raster, text
-from tdsim.ui.sprites import sprite
+from tdsim.ui.grid import legend, raster
+from tdsim.ui.grid.sprites import sprite
+from tdsim.ui.kit import text
 
 Size = tuple[int, int]
 

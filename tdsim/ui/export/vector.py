@@ -20,7 +20,7 @@ from tdsim.app.grid.scene import Scene
 from tdsim.app.grid.shapes import Curve, Glyph, Labels, Mosaic, Shape, Stamps, Word, unpacked
 from tdsim.app.palette import Colour, hex_code
 from tdsim.core.arrays import Array, Floats
-from tdsim.ui.text import printable
+from tdsim.ui.kit.text import printable
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",

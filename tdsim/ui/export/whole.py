@@ -6,12 +6,12 @@ from dataclasses import replace
 import pygame
 from PIL import Image
 
+from tdsim.app.home.preferences import Preferences
 from tdsim.app.overlays import View
-from tdsim.app.preferences import Preferences
 from tdsim.engine.simulation import Simulation
 from tdsim.ui.export.page import Size, image_of
 from tdsim.ui.shell import SMALLEST, Shell
-from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch.tab import WatchTab
 
 _TRIES = 25  # each waits a moment for the thread that learns: the grid can only be read between its slices
 _LONGEST_WAIT = 60  # seconds, for the charts and the exact values

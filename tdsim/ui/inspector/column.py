@@ -15,11 +15,11 @@ from tdsim.app.numbers import general
 from tdsim.app.palette import Theme
 from tdsim.app.playback import Playback
 from tdsim.app.subject import Highlight, Subject
-from tdsim.ui.canvas import GAP, SMALL, Canvas
-from tdsim.ui.controls import button, card, heading, scroll_of, scrolling, track
 from tdsim.ui.inspector import diagram, table, weights
 from tdsim.ui.inspector.scribe import Scribe
 from tdsim.ui.inspector.working import Working
+from tdsim.ui.kit.canvas import GAP, SMALL, Canvas
+from tdsim.ui.kit.controls import button, card, heading, scroll_of, scrolling, track
 
 # In units.
 _FRAME, _FOLDED = 48, 42  # what a card takes besides its contents, and when folded

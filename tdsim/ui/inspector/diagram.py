@@ -12,8 +12,8 @@ from tdsim.app.explain.diagram import Node
 from tdsim.app.explain.equation import Piece
 from tdsim.app.explain.schematic import schematic
 from tdsim.app.palette import Colour, mix
-from tdsim.ui.canvas import Canvas
 from tdsim.ui.inspector.scribe import Scribe
+from tdsim.ui.kit.canvas import Canvas
 
 Point = tuple[float, float]
 

@@ -8,8 +8,8 @@ from pygame import Rect, Surface
 from tdsim.app.explain.equation import Line, Piece
 from tdsim.app.numbers import general
 from tdsim.app.palette import Colour, mix
-from tdsim.ui import text
-from tdsim.ui.canvas import Canvas
+from tdsim.ui.kit import text
+from tdsim.ui.kit.canvas import Canvas
 
 _TIP_DIGITS = 12
 _SMALLEST = 7  # font size

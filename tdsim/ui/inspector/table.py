@@ -7,8 +7,8 @@ from pygame import Rect
 
 from tdsim.app.explain.equation import Piece
 from tdsim.app.explain.tables import Table
-from tdsim.ui.canvas import SMALL
 from tdsim.ui.inspector.scribe import Scribe
+from tdsim.ui.kit.canvas import SMALL
 
 PITCH = 22  # units from row to row
 _COLUMN = 0.225  # of the width, for each column of numbers

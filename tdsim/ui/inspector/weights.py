@@ -6,8 +6,8 @@ from tdsim.app.explain.equation import Piece
 from tdsim.app.explain.target import Target
 from tdsim.app.numbers import general
 from tdsim.core.tape import Role
-from tdsim.ui.canvas import SMALL
 from tdsim.ui.inspector.scribe import Scribe
+from tdsim.ui.kit.canvas import SMALL
 
 HEIGHT = 78
 _MOST_BARS = 12

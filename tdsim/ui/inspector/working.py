@@ -8,8 +8,8 @@ from tdsim.app.explain.equation import Number, Piece, Worked
 from tdsim.app.explain.explanation import Explanation
 from tdsim.app.explain.target import Form, Target
 from tdsim.core.tape import Source
-from tdsim.ui.canvas import SMALL
 from tdsim.ui.inspector.scribe import Scribe
+from tdsim.ui.kit.canvas import SMALL
 
 # In units.
 _MOVE, _TAGS, _GAUGE = 24, 18, 38

@@ -12,18 +12,18 @@ from tdsim.app.lessons.lesson import Lesson, PageKeys
 from tdsim.app.lessons.reading import load_lesson
 from tdsim.app.watch import Watch
 from tdsim.core.files import replacing
-from tdsim.ui.canvas import GAP, Canvas
 from tdsim.ui.compare.view import CompareView
-from tdsim.ui.desk import Desk
-from tdsim.ui.file_dialog import FileDialog
-from tdsim.ui.keys import Actions
+from tdsim.ui.desk.layout import Desk
+from tdsim.ui.kit.canvas import GAP, Canvas
+from tdsim.ui.kit.file_dialog import FileDialog
+from tdsim.ui.kit.keys import Actions
+from tdsim.ui.kit.menus import Item, open_menu, opener
+from tdsim.ui.kit.notices import paint_banner
 from tdsim.ui.lessons.page_panel import paint_page
 from tdsim.ui.lessons.spread_view import paint_spreads
-from tdsim.ui.menus import Item, open_menu, opener
-from tdsim.ui.notices import paint_banner
 from tdsim.ui.shell import Shell
 from tdsim.ui.tab import Tab
-from tdsim.ui.watch_view import WatchView
+from tdsim.ui.watch.view import WatchView
 
 _COLUMN = 330, 420  # units; it grows with the window
 _PICTURE = 2560  # pixels across

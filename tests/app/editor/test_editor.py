@@ -11,7 +11,7 @@ from tdsim.app.editor.editor import Editor
 from tdsim.app.editor.survey import survey
 from tdsim.app.editor.swatches import swatches
 from tdsim.app.editor.tools import TOOLS
-from tdsim.app.recent import recent, remember
+from tdsim.app.home.recent import recent, remember
 from tdsim.app.typed import from_text
 from tdsim.core.errors import FileError, LevelError
 from tdsim.core.files import home

@@ -7,7 +7,7 @@ from PIL import Image
 import tdsim
 from tdsim.app.goal import Goal
 from tdsim.app.palette import DARK
-from tdsim.ui.watch_tab import WatchTab
+from tdsim.ui.watch.tab import WatchTab
 
 
 @pytest.fixture

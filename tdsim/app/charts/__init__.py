@@ -1,0 +1,1 @@
+"""Charts as data, and the charts of one run."""

@@ -1,0 +1,239 @@
+"""The charts of one run, and the exact values that they are measured against."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tdsim.app import numbers
+from tdsim.app.charts.chart import Chart, Guide, Line, running_mean
+from tdsim.app.jobs import Latest
+from tdsim.app.palette import Colour, Theme
+from tdsim.core.arrays import Array
+from tdsim.engine.choices import step_limit
+from tdsim.engine.loop import NEVER
+from tdsim.engine.readings import Readings
+from tdsim.engine.series import Series
+from tdsim.engine.simulation import Simulation
+from tdsim.engine.truth import limit_of, rms_error, truth_for
+from tdsim.world.level import Level
+
+if TYPE_CHECKING:
+    from tdsim.world.solver import Solution
+
+LARGE_LEVEL = 250_000  # cells: beyond this, nothing is solved or kept unless the user asks for it
+_SMOOTHING = 5
+_TRACE_STEPS = 100
+
+
+class Kind(NamedTuple):
+    label: str
+    help: str
+
+
+KINDS = {
+    "return": Kind(
+        "Return", "Each episode's sum of rewards, not discounted, and the most that can be expected."
+    ),
+    "steps": Kind("Steps", "The length of each episode."),
+    "reward": Kind("Reward", "The mean reward for a step, as this level has no episodes."),
+    "total": Kind(
+        "Total reward", "All the reward collected so far. Its slope shows how well the agent is doing."
+    ),
+    "error": Kind("RMS error", "How far the values are from those that this agent converges to."),
+    "start": Kind("Start value", "The value of the start, against the exact one."),
+}
+
+
+class Curves:
+    """Ask for charts while the run may be read, and let `fill` be the playback's chore."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self.sim = sim
+        self._truth: Latest[Solution] = Latest()
+        self._earlier: Latest[dict[Level, Solution]] = Latest()
+        self._best: Latest[float] = Latest()
+        self._series: dict[Hashable, Series[Any]] = {}
+        self._used: set[Hashable] = set()
+        self.unfilled = False  # whether a chart was asked for that `fill` has not yet seen
+
+    @property
+    def solving(self) -> bool:
+        return self._truth.pending or self._earlier.pending or self._best.pending
+
+    def truth(self) -> "Solution | None":
+        """What the agent converges to, once that has been solved in the background."""
+        level, agent, settings = self.sim.level, self.sim.agent, self.sim.settings
+        question = level, settings.gamma, limit_of(agent, settings)
+        return self._truth.get(question, partial(truth_for, level, agent, settings))
+
+    def _truths(self) -> "dict[Level, Solution] | None":
+        """The same for each map that the level has had so far, in order. None until all are solved."""
+        level, agent, settings = self.sim.level, self.sim.agent, self.sim.settings
+        stages = [level.at(step) for step in (0, *level.change_steps)[: level.stage]]
+        question = level, settings.gamma, limit_of(agent, settings)
+        earlier = (
+            self._earlier.get(question, lambda: {s: truth_for(s, agent, settings) for s in stages})
+            if stages
+            else {}
+        )
+        truth = self.truth()
+        return None if truth is None or earlier is None else {**earlier, level: truth}
+
+    def _held(self) -> "Iterator[tuple[Solution, tuple[float, float]]]":
+        """Each of those, with the steps between which it held."""
+        level = self.sim.level
+        spans = pairwise((0, *level.change_steps[: level.stage], math.inf))
+        return zip((self._truths() or {}).values(), spans, strict=False)
+
+    def kinds(self) -> tuple[str, ...]:
+        """The charts that suit the run, the usual one first."""
+        sim = self.sim
+        if sim.agent.sweeps:
+            return "error", "start"
+        ends = not is_endless(sim)
+        others: tuple[str, ...] = ("return", "steps") if ends else ("reward",)
+        others = others[::-1] if _pays_alike(sim.level) else others
+        others += ("total",) if sim.level.change_steps or not ends else ()
+        predicts = sim.agent.limit == "policy" and sim.level.cells.size <= LARGE_LEVEL
+        return ("error", *others) if predicts else (*others, "error")
+
+    def fill(self, seconds: float) -> bool:
+        """Measure, by replay, for the charts asked for since the last call. Says whether that is done."""
+        if self._used:
+            self._series = {key: self._series[key] for key in self._used}
+        self._used, self.unfilled = set(), False
+        finished = [series.fill(seconds / len(self._series)) for series in self._series.values()]
+        return all(finished)
+
+    def chart(self, kind: str, colour: Colour, theme: Theme) -> Chart:
+        if kind in ("return", "steps"):
+            return self._per_episode(kind, colour, theme)
+        if kind in ("reward", "total"):
+            steps, totals = self._points("total", lambda run: run.total_reward)
+            if kind == "total":
+                return self._over_steps([Line(steps, totals, colour)])
+            return self._over_steps(_smoothed(steps[1:], np.diff(totals) / np.diff(steps), colour, 0))
+        truths = self._truths()
+        if truths is None:
+            return Chart(note="Solving for the exact values…")
+        truth = truths[self.sim.level]
+        if kind == "start":
+            steps, values = self._points(kind, lambda run: run.v_of(run.level.outcomes.starts).mean())
+            guides = (
+                _guide("exact", then.start_value, theme)._replace(span=span) for then, span in self._held()
+            )
+            return self._over_steps([Line(steps, values, colour)], *guides)
+        steps, errors = self._points((kind, truth), lambda run: rms_error(run, truths.get(run.level, truth)))
+        label = f"now {numbers.general(errors[-1], 3)}" if len(errors) else ""
+        note = "" if self.unfilled else "No exact value is finite here. Try a discount γ below 1."
+        return Chart([Line(steps, errors, colour, label)], x_name=self._step_name, zero=True, note=note)
+
+    def cell_values(self, state: int, theme: Theme) -> Chart:
+        """A cell's values over the whole run, with the exact ones dashed."""
+        by_action = self.sim.agent.learns == "q"
+        read = Readings.q_of if by_action else Readings.v_of
+        steps, values = self._points(("values", state), self._at(state, read))
+        lines = self._per_action(steps, values, theme, "V")
+        guides = (
+            Guide(y, line.colour, span=span)
+            for truth, span in self._held()
+            for y, line in zip(truth.q[state] if by_action else [truth.v[state]], lines, strict=False)
+        )
+        return self._over_steps(lines, *guides)
+
+    def cell_traces(self, state: int, theme: Theme) -> Chart:
+        """A cell's traces over the latest steps, where each bump and its decay can be seen."""
+        steps, z = self._points(("traces", state), self._at(state, Readings.traces_of), recent=True)
+        end = max(self.sim.steps, _TRACE_STEPS)
+        lines = self._per_action(steps, z, theme, "z") if len(steps) > min(2, self.sim.steps) else []
+        return Chart(
+            lines,
+            (),
+            "step",
+            (end - _TRACE_STEPS, end),
+            zero=True,
+            title="trace z",
+            note="The trace shows when the run is slow or paused",
+        )
+
+    def _at(self, state: int, read: Callable[[Readings, Array], Array]) -> Callable[[Readings], Array | None]:
+        grid = self.sim.level.shape, self.sim.level.actions  # before a resize, the state was another cell
+        return lambda run: (
+            read(run, np.array([state])).ravel() if (run.level.shape, run.level.actions) == grid else None
+        )
+
+    def _per_action(self, steps: Array, values: Array, theme: Theme, symbol: str) -> list[Line]:
+        labels = self.sim.level.arrows if self.sim.agent.learns == "q" else (symbol,)
+        columns = values.reshape(len(steps), len(labels)).T
+        return [Line(steps, *parts) for parts in zip(columns, action_colours(theme), labels, strict=False)]
+
+    def _points(
+        self, name: Hashable, measure: Callable[[Readings], Any], recent: bool = False
+    ) -> tuple[Array, Array]:
+        key = name, self.sim.level.shape, self.sim.level.actions
+        if key not in self._series:
+            self._series[key] = Series(self.sim, measure, _TRACE_STEPS if recent else 300, recent)
+            self.unfilled = True
+        self._used.add(key)
+        steps, values = self._series[key].points()
+        return np.array(steps), np.array(values)
+
+    @property
+    def _step_name(self) -> str:
+        return "backup" if self.sim.agent.sweeps else "step"
+
+    def _over_steps(self, lines: list[Line], *guides: Guide) -> Chart:
+        return Chart(lines, guides, self._step_name)
+
+    def _per_episode(self, kind: str, colour: Colour, theme: Theme) -> Chart:
+        curve, level = self.sim.curve, self.sim.level
+        lines = _smoothed(
+            curve.episodes, curve.returns if kind == "return" else curve.steps, colour, curve.width
+        )
+        guides = []
+        if kind == "return" and len(curve.episodes) and level.cells.size <= LARGE_LEVEL:
+            best = self._best.get(level, partial(_best_return, level))
+            guides = [_guide("optimal", best, theme)] if best is not None and np.isfinite(best) else []
+        return Chart(lines, guides, zero=kind == "steps", trimmed=True, note="No episode has ended yet")
+
+
+def is_endless(sim: Simulation) -> bool:
+    """Whether the run has neither episodes nor sweeps."""
+    return (
+        not (sim.agent.sweeps or sim.level.episodic)
+        and step_limit(sim.level, sim.agent, sim.settings) == NEVER
+    )
+
+
+def _pays_alike(level: Level) -> bool:
+    """Whether one reward, at the end, is all there is: then a chart of returns is a flat line."""
+    paying = [tile for tile in level.used_tiles if tile.terminal or tile.reward]
+    return len(paying) == 1 and not (
+        level.rules.step_reward or level.rules.bump_reward or paying[0].reward_sd
+    )
+
+
+def _best_return(level: Level) -> float:
+    from tdsim.world.solver import solve
+
+    # Returns are charted without discount, so their ceiling is the one for γ = 1, whatever the agent's γ.
+    return solve(level, 1.0).start_value if level.episodic else np.nan
+
+
+def _guide(name: str, value: float, theme: Theme) -> Guide:
+    return Guide(value, theme.reward, f"{name} {numbers.general(value)}")
+
+
+def _smoothed(x: Array, y: Array, colour: Colour, episodes_each: int) -> list[Line]:
+    span = max(_SMOOTHING, len(y) // 100 * _SMOOTHING) if episodes_each < 2 else _SMOOTHING * 2
+    label = f"mean of {span * episodes_each:,}" if episodes_each else "running mean"
+    own = f"mean of {episodes_each:,}" if episodes_each > 1 else "this one"
+    return [Line(x, y, colour, own, faint=True), Line(x, running_mean(y, span), colour, label)]
+
+
+def action_colours(theme: Theme) -> tuple[Colour, ...]:
+    return *theme.series, theme.updated, theme.planning, theme.chance, theme.error, theme.muted

@@ -1,0 +1,1 @@
+"""Painting in pixels the scenes that `tdsim.app.grid` describes."""

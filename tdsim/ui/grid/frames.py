@@ -1,0 +1,45 @@
+"""The bare grid, frame after frame, as pixels or in a window of its own: what Gymnasium renders."""
+
+import numpy as np
+import pygame
+
+from tdsim.app.overlays import View
+from tdsim.app.palette import DARK
+from tdsim.app.subject import Subject
+from tdsim.core.arrays import Array
+from tdsim.ui.grid.view import GridView
+from tdsim.ui.window import connect
+
+_CELL, _LONGEST_SIDE = 64, 1024  # pixels
+
+
+class Frames:
+    def __init__(self, shape: tuple[int, int]) -> None:
+        cell = min(_CELL, _LONGEST_SIDE / max(shape))
+        self._surface = pygame.Surface([max(_CELL, round(cell * side)) for side in shape[::-1]], depth=32)
+        self._grid = GridView(False)
+        self._grid.place(self._surface.get_rect())
+        self._window: pygame.Window | None = None
+        self._clock = pygame.Clock()
+
+    def _draw(self, subject: Subject) -> pygame.Surface:
+        self._grid.draw(self._surface, self._grid.look(subject, View(), DARK))
+        return self._surface
+
+    def pixels(self, subject: Subject) -> Array:
+        """(height, width, 3)."""
+        data = bytearray(pygame.image.tobytes(self._draw(subject), "RGB"))
+        return np.frombuffer(data, np.uint8).reshape(self._surface.height, self._surface.width, 3)
+
+    def show(self, subject: Subject, per_second: float) -> None:
+        if self._window is None:
+            connect()
+            self._window = pygame.Window(subject.level.name, self._surface.size)
+        self._window.get_surface().blit(self._draw(subject))
+        pygame.event.pump()
+        self._window.flip()
+        self._clock.tick(per_second)
+
+    def close(self) -> None:
+        if self._window:
+            self._window.destroy()

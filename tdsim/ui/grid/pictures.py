@@ -1,0 +1,18 @@
+"""Just the grid as a surface, for thumbnails and the like."""
+
+import pygame
+
+from tdsim.app.overlays import View
+from tdsim.app.palette import DARK, Theme
+from tdsim.app.subject import Subject
+from tdsim.ui.grid.view import GridView
+
+
+def picture(
+    subject: Subject, size: tuple[int, int], theme: Theme = DARK, ui_scale: float = 1.0
+) -> pygame.Surface:
+    """The whole grid, centred, with no margin."""
+    grid, surface = GridView(legend=False), pygame.Surface(size, depth=32)
+    grid.place(surface.get_rect(), ui_scale)
+    grid.draw(surface, grid.look(subject, View(), theme))
+    return surface

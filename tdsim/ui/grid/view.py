@@ -1,0 +1,77 @@
+"""The grid as a part of the screen: a camera, colour scales and a legend."""
+
+import math
+from collections.abc import Iterable
+
+import pygame
+
+from tdsim.app.grid.camera import Camera, Point
+from tdsim.app.grid.scales import Scales
+from tdsim.app.grid.scene import Scene, Shot, build_scenes
+from tdsim.app.grid.shapes import Glyph, Moves
+from tdsim.app.grid.wedges import wedge_at
+from tdsim.app.overlays import View
+from tdsim.app.palette import Theme
+from tdsim.app.subject import Highlight, Subject
+from tdsim.ui.grid import legend, raster
+from tdsim.ui.grid.sprites import sprite
+
+
+class GridView:
+    """`look` reads a run and `draw` does not, so only `look` need wait for a thread that is learning."""
+
+    def __init__(self, legend: bool = True) -> None:
+        self.camera, self.scales = Camera(), Scales()
+        self.rect = pygame.Rect(0, 0, 1, 1)
+        self.has_legend = legend
+        self._moves: Moves = ((0, 0),)
+
+    def place(self, rect: pygame.typing.RectLike, ui_scale: float = 1.0) -> None:
+        """Take this part of the screen, the legend included."""
+        self.rect = pygame.Rect(rect)
+        strip = round(legend.HEIGHT * ui_scale) if self.has_legend else 0
+        self.camera.place((*self.rect.topleft, self.rect.width, max(1, self.rect.height - strip)), ui_scale)
+
+    def look(self, subject: Subject, view: View, theme: Theme, highlights: Iterable[Highlight] = ()) -> Scene:
+        """Describe what is in view."""
+        return build_scenes([self.shot(subject, highlights)], view, theme, self.scales)[0]
+
+    def shot(self, subject: Subject, highlights: Iterable[Highlight] = ()) -> Shot:
+        """What `build_scenes` needs to describe this grid together with others."""
+        self._moves = subject.level.moves
+        return Shot(subject, self.camera, highlights)
+
+    def draw(self, surface: pygame.Surface, scene: Scene) -> None:
+        """Paint a scene and its legend, on the colour of a panel."""
+        surface.fill(scene.pen.theme.panel, self.rect)
+        raster.paint(surface, scene)
+        if self.has_legend:
+            glyph, (left, top) = self._legend(scene)
+            image, x, y = sprite(glyph, scene.camera.ui_scale)
+            place = image.get_rect(topleft=(left + x, top + y))
+            shown = place.clip(self.rect)
+            surface.blit(image, shown, shown.move(-place.x, -place.y))
+
+    def _legend(self, scene: Scene) -> tuple[Glyph, Point]:
+        """The legend, in pixels at UI scale 1, and its corner: just under the grid, in line with it."""
+        camera = scene.camera
+        x, y, width, height = camera.viewport
+        left = max(x, min(camera.x, x + width - round(640 * camera.ui_scale)))
+        top = min(y + height, camera.y + round((camera.shape[0] + camera.below) * camera.cell))
+        return legend.legend_glyph(scene.legends, (x + width - left) / camera.ui_scale, scene.pen.theme), (
+            left,
+            top,
+        )
+
+    def hit(self, position: Point) -> tuple[int, int] | None:
+        """The state under a pixel and the action whose wedge that is, or None off the grid."""
+        rows, columns = self.camera.shape
+        row, column = self.camera.point((position[0] + 0.5, position[1] + 0.5))
+        if not (
+            pygame.Rect(self.camera.viewport).collidepoint(position)
+            and 0 <= row < rows
+            and 0 <= column < columns
+        ):
+            return None
+        action = wedge_at(self._moves, (column % 1 - 0.5, row % 1 - 0.5))
+        return math.floor(row) * columns + math.floor(column), int(action)

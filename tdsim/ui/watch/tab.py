@@ -1,0 +1,82 @@
+"""The Watch tab: one agent learning one level, and the files that it comes from and goes to."""
+
+import sys
+from functools import cached_property
+from pathlib import Path
+
+from pygame import Rect
+
+from tdsim.app.lessons.files import is_lesson
+from tdsim.app.watch import Watch
+from tdsim.engine.scenario import SUFFIX
+from tdsim.engine.simulation import Simulation
+from tdsim.ui.browser import LevelBrowser
+from tdsim.ui.kit.canvas import Canvas
+from tdsim.ui.kit.file_dialog import FileDialog, file_name
+from tdsim.ui.kit.keys import Actions
+from tdsim.ui.kit.menus import opener
+from tdsim.ui.tab import Tab
+from tdsim.ui.watch.view import WatchView
+
+FIRST_LEVEL = "first-steps"
+
+
+class WatchTab(Tab):
+    def begin(self, sim: Simulation, play: bool) -> None:
+        """Open on this run. Without this call, the tab opens on the first level."""
+        self.watch = Watch(sim)
+        if play:
+            self.watch.playback.play()
+
+    @cached_property
+    def watch(self) -> Watch:
+        self.begin(Simulation(FIRST_LEVEL), play=True)
+        return self.watch
+
+    @cached_property
+    def view(self) -> WatchView:
+        return WatchView(self.shell, self.watch, self.shell.preferences.folded)
+
+    def actions(self) -> Actions:
+        return {
+            **self.view.actions(),
+            "open": self._ask_open,
+            "save": self._ask_save,
+        }
+
+    def update(self) -> bool:
+        self.watch.reload_if_changed()
+        return self.view.update()
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        self.view.paint(ui, rect)
+
+    def paint_title(self, ui: Canvas, rect: Rect) -> None:
+        level = self.watch.sim.level
+        opener(ui, rect, "Level", level.name, self._browse, level.description[:400] or "Choose a level")
+
+    def open(self, path: Path) -> bool:
+        if is_lesson(path):
+            self.shell.named("Lessons").open(path)
+            self.shell.switch("Lessons")
+        else:
+            self.watch.open(path)
+        return True
+
+    def close(self) -> None:
+        if "watch" in vars(self):
+            for line in self.watch.finish():
+                print(f"tdsim: {line}", file=sys.stderr)
+
+    def _browse(self) -> None:
+        self.shell.ask(LevelBrowser(self.open, {"Open a file…": self._ask_open}, self.watch.sim.level.path))
+
+    def _ask_open(self) -> None:
+        self.shell.ask(FileDialog("Open a level, a scenario or your own agent", self.open))
+
+    def _ask_save(self) -> None:
+        sim = self.watch.sim
+        name = file_name(f"{sim.level.name[:60]} {sim.agent.name}", SUFFIX)
+        dialog = FileDialog("Save this run", self.watch.save, (SUFFIX, ".toml"), name)
+        dialog.text = f"A {SUFFIX} file holds the whole run. End the name in .toml to save the level alone."
+        self.shell.ask(dialog)

@@ -1,0 +1,97 @@
+"""One run on screen, in any rectangle: settings, the grid, charts, the inspector and the transport bar."""
+
+from pygame import Rect
+
+from tdsim.app.cell_report import cell_report
+from tdsim.app.grid.scene import Scene
+from tdsim.app.subject import Subject
+from tdsim.app.watch import Watch
+from tdsim.ui.desk.layout import Desk
+from tdsim.ui.desk.overlay_panel import paint_overlays
+from tdsim.ui.desk.own_agents import chooser, own_items
+from tdsim.ui.desk.settings_panel import paint_agent_menu, paint_settings
+from tdsim.ui.grid.steering import steer_grid
+from tdsim.ui.kit.canvas import GAP, ROW, SMALL, Canvas
+from tdsim.ui.kit.controls import button, fitted_card, heading
+from tdsim.ui.kit.keys import Actions, key_of
+from tdsim.ui.kit.menus import Item
+from tdsim.ui.shell import Shell
+from tdsim.ui.watch.method_map import MethodMap
+
+_ROOM_FOR_BOTH = 420  # units under the map, for the agent and the overlays
+_MAP = Item("map", "Map of methods…", "Choose by the depth and the width of the update.", key=key_of("map"))
+
+
+class WatchView(Desk):
+    def __init__(self, shell: Shell, watch: Watch, folded: set[str]) -> None:
+        super().__init__(shell, watch, folded)
+        self.watch = watch
+        self._choose_agent = chooser(shell, watch, watch.choose_agent)
+        self.map = MethodMap(watch)
+        self._scene: Scene | None = None
+        self._hovered = False
+
+    def actions(self) -> Actions:
+        watch = self.watch
+        own = {"reset": watch.reset, "undo": watch.undo, "redo": watch.undo, "map": self.map.toggle}
+        return {**super().actions(), **own}
+
+    def paint(self, ui: Canvas, rect: Rect) -> None:
+        rect = rect.copy()
+        if self.map.front:
+            ui.top(rect, GAP)
+            self.map.paint(ui, ui.inset(ui.top(rect, self.map.height(rect.height / ui.scale)), GAP, 0))
+        super().paint(ui, rect)
+
+    def _hidden(self, width: float) -> set[str]:
+        return super()._hidden(width) | ({"chart"} if self.map.front else set())
+
+    def _fold(self, name: str) -> None:
+        if name == "chart" and self.map.front:  # the map has the chart's room
+            self.map.toggle()
+            self.folded.discard(name)
+        else:
+            super()._fold(name)
+
+    def _choose(self, value: str) -> None:
+        self.map.toggle() if value == _MAP.value else self._choose_agent(value)
+
+    def _height_needed(self, width: float, height: float) -> float:
+        camera = self.grid.camera
+        rows, columns = camera.shape
+        return width * (rows + camera.above + camera.below) / columns + 90
+
+    def _place(self, ui: Canvas, rect: Rect) -> None:
+        self.grid.place(rect, ui.scale)
+
+    def _look_at_grids(self, ui: Canvas, inspected: bool) -> list[Subject]:
+        pointed = self._pointed_at(ui, self.grid) if self._hovered else None
+        subject = self._subject(0, pointed)
+        lit = self._highlights(subject, pointed, ui.theme, inspected)
+        self._scene = self.grid.look(subject, self.watch.view, ui.theme, lit)
+        self._report = None if pointed is None else cell_report(subject, pointed, ui.theme)
+        return [subject]
+
+    def _paint_grids(self, ui: Canvas) -> None:
+        if self._scene:
+            with ui.clipped(self.grid.rect):
+                self.grid.draw(ui.surface, self._scene)
+        self._hovered = steer_grid(ui, self.grid, self.watch.watch_cell)
+
+    def _paint_left(self, ui: Canvas, column: Rect) -> None:
+        watch, sim = self.watch, self.watch.sim
+        alone = self.map.front and column.height < ui.px(_ROOM_FOR_BOTH)
+        with fitted_card(
+            ui, column, "Agent", None if alone else column.height * 2 / 3, _paint_agent_title
+        ) as area:
+            paint_agent_menu(ui, ui.top(area, ROW, 8), sim.agent, self._choose, own_items(), [_MAP])
+            paint_settings(ui, area, sim.agent, sim.settings, watch.change)
+        if not alone:
+            with fitted_card(ui, column, "Overlays") as area:
+                paint_overlays(ui, area, watch.view, self._suited)
+
+
+def _paint_agent_title(ui: Canvas, row: Rect) -> None:
+    ui.right(row, 20)  # for the button that folds the panel
+    button(ui, ui.right(row, 40), "Map", "map", quiet=True, size=SMALL)
+    heading(ui, row, "Agent")

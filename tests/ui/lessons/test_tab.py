@@ -1,0 +1,186 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pygame
+import pytest
+
+from tdsim.agents.catalogue import AGENTS
+from tdsim.app.lessons.files import builtin_lessons
+from tdsim.app.lessons.reading import load_lesson
+from tdsim.app.method_map import ONE_STEP_UPDATES, Depth, Width, place_of
+from tdsim.ui.kit import text
+from tdsim.ui.kit.controls import scroll_of
+from tdsim.ui.lessons.page_panel import paint_page
+from tdsim.ui.lessons.tab import LessonsTab
+from tdsim.ui.watch.tab import WatchTab
+
+MINE = 'title = "<b>Mine"\n[[pages]]\ntitle = "One"\ntext = "Hello"\nlevel = "cliff"\nsteps = 5\n'
+
+
+def settled(user):
+    course = user.shell.tab(LessonsTab).course
+    user.wait(lambda: not course.busy and (course.page.keys.play or course.study.playback.idle))
+    return course
+
+
+def take(user, lesson, page):
+    user.shell.tab(LessonsTab).begin(load_lesson(lesson), page - 1)
+    user.click("Lessons")
+    return settled(user)
+
+
+def test_pages_turn_on_into_the_next_lesson_and_back(user):
+    user.click("Lessons")
+    course = settled(user)
+    assert (course.ordinal, course.number) == (1, 0)
+    user.click("Previous", "Next", "Page 6")
+    assert len(settled(user).study.sims) == 3 and "Grid 3" in user.labels()
+    user.click("Next lesson")
+    assert (course.ordinal, course.number, settled(user).study.sim.steps) == (2, 0, 4)
+    user.press("PageUp")
+    assert (course.ordinal, course.number) == (1, 5)
+    user.click("Lesson", "8. Eligibility traces")
+    assert course.lesson.title == "Eligibility traces" and not user.messages()
+
+
+def test_a_control_plays_the_scene_again_and_start_over_undoes_it(user):
+    course = take(user, "td-error", 2)
+    user.drag("Step size α", user.find("Step size α").midright)
+    assert settled(user).study.sim.steps == 7 and course.study.sim.v[2] == pytest.approx(0.9)
+    user.type("7", into="Step size α value")
+    assert "from 0 to 1" in user.messages()[0] and course.setting("alpha") == 1
+    user.click("Step", "Start over")
+    assert settled(user).study.sim.steps == 7 and course.study.sim.v[2] == pytest.approx(0.225)
+
+
+def test_only_the_readers_own_moves_are_marked_as_by_hand(user):
+    playback = take(user, "bootstrapping", 5).study.playback
+    assert playback.moment.steps == 7 and not playback.moment.marks
+    user.press("Right")
+    user.wait(lambda: playback.moment.steps == 8)
+    assert [mark.step for mark in playback.moment.marks] == [8]
+
+
+def test_a_page_that_waits_for_the_compiler_says_so(user, monkeypatch):
+    said = []
+    monkeypatch.setattr("tdsim.app.lessons.course.is_compiling", lambda: True)
+    monkeypatch.setattr("tdsim.ui.lessons.tab.paint_banner", lambda ui, area, words, _: said.append(words))
+    user.shell.tab(LessonsTab).begin(load_lesson("n-step"), 2)
+    user.click("Lessons")
+    assert "Compiling" in said[0]
+    take(user, "td-error", 1)
+    said.clear()
+    user.frames()
+    assert not said
+
+
+def test_one_over_n_is_offered_only_where_it_is_allowed(user):
+    take(user, "td-error", 2)
+    assert "1/n" in user.labels()
+    user.click("Watch")
+    assert "1/n" in user.labels()
+    user.shell.tab(WatchTab).watch.choose_agent("true-online-sarsa-lambda")
+    user.wait(lambda: "1/n" not in user.labels(), 5)
+
+
+def test_a_page_opens_on_the_update_that_it_speaks_of(user):
+    take(user, "lambda-return", 1)
+    case = user.shell.front.desk.inspector.explanation.case
+    assert (case.index, case.step.update_count) == (0, 5)
+
+
+def test_bias_and_variance_are_drawn_as_the_runs_come_in(user, tmp_path):
+    user.shell.tab(LessonsTab).begin(load_lesson("n-step"), 2)
+    user.click("Lessons")
+    user.wait(lambda: user.labels().count("Chart") == 4)
+    user.click("Export")
+    user.type(str(tmp_path / "slide.png"))
+    assert pygame.image.load(tmp_path / "slide.png").size == (2560, 1600)
+    user.click("Previous")
+    assert settled(user).spreads == [] and "Grid 2" in user.labels()
+
+
+@pytest.mark.parametrize("tab", ["Watch", "Edit", "Lessons"])
+def test_a_dropped_lesson_opens_from_any_tab(user, tmp_path, tab):
+    (path := tmp_path / "mine.toml").write_text(MINE)
+    user.click(tab)
+    user.drop(path)
+    assert user.shell.front_name == "Lessons" and settled(user).study.sim.steps == 5
+
+
+def test_a_saved_lesson_reloads_and_a_broken_one_leaves_the_page_open(user, tmp_path):
+    (path := tmp_path / "mine.toml").write_text(MINE)
+    user.click("Lessons", "Open")
+    user.type(str(path))
+    path.write_text(MINE.replace("5", "12"))
+    user.wait(lambda: user.shell.front.course.page.keys.steps == 12)
+    path.write_text(MINE + "speeed = 1")
+    user.wait(user.messages)
+    assert "mine.toml, line 7" in user.messages()[0] and settled(user).study.sim.steps == 12
+
+
+def test_every_page_fits_the_smallest_window_without_scrolling(user):
+    user.resize((1024, 640))
+    course, ui = take(user, "1", 2), user.shell.ui
+    column = ui.surface.get_rect().move_to(size=(330, 640 - 48))
+    for name in builtin_lessons():
+        course.lesson = load_lesson(name)
+        for number in range(len(course.lesson.pages)):
+            course.number = number
+            for _ in range(2):
+                ui.clear()
+                paint_page(ui, column, course)
+            assert scroll_of(ui, ("lesson page", course.lesson.path, course.number)).height
+            assert "Scroll bar" not in user.labels(), course.page.keys.title
+
+
+def open_map(user):
+    user.click("Agent menu", "Map of methods…")
+    return user.shell.tab(WatchTab).watch
+
+
+@pytest.mark.parametrize("in_lesson", [False, True])
+@pytest.mark.parametrize("size", [(1024, 640), (1920, 1080)])
+def test_every_agent_is_on_the_map_whole_and_clear_of_the_others(user, size, in_lesson, monkeypatch):
+    user.resize(size)
+    take(user, "map", 1) if in_lesson else user.click("Map")
+    cut = []
+    shorten = text.shorten
+    monkeypatch.setattr(
+        text, "shorten", lambda *args: cut.append((args[0], shorten(*args))) or shorten(*args)
+    )
+    user.frames()
+    titles = [agent.title for agent in AGENTS.values()]
+    assert not any(a.colliderect(b) for a, b in combinations(map(user.find, titles), 2))
+    assert all(whole == shown for whole, shown in cut if whole in titles)
+
+
+def test_a_new_agent_has_a_place_from_what_it_declares():
+    assert place_of(replace(AGENTS["q-learning"], name="new", uses=("n",))) == (Depth.N_STEPS, Width.ACTIONS)
+    assert place_of(AGENTS["tree-backup"]) == (Depth.N_STEPS, Width.ACTIONS)
+    assert place_of(AGENTS["offline-lambda-return"]) == (Depth.MIXED, Width.SAMPLE)
+
+
+def test_clicking_on_the_map_or_one_of_the_seven_updates_runs_that_agent(user):
+    watch = open_map(user)
+    seven = [agent for pair in ONE_STEP_UPDATES.values() for agent in pair if agent]
+    assert len(set(seven)) == 7
+    watch.playback.speed = 250
+    for label, agent in [("Dyna-Q+", AGENTS["dyna-q-plus"]), *((f"{a.title} update", a) for a in seven)]:
+        watch.playback.pause()
+        user.click(label)
+        user.wait(lambda agent=agent: watch.sim.agent is agent and watch.sim.steps > 0)
+    user.press("M")
+    assert "Dyna-Q+" not in user.labels()
+
+
+def test_dragging_the_marker_steers_one_run_of_q_sigma(user):
+    watch = open_map(user)
+    user.click("Q(σ)")
+    user.wait(lambda: watch.sim.agent.name == "q-sigma" and watch.sim.steps > 2)
+    sim, ground = watch.sim, user.find("Ground of Q(σ)")
+    for corner, n, sigma in ((ground.topleft, 1, 1), (ground.bottomright, 1000, 0)):
+        user.drag("Q(σ)", corner)
+        user.wait(lambda n=n, sigma=sigma: (sim.settings.n, sim.settings.sigma) == (n, sigma))
+        assert user.find("Q(σ)").center == corner
+    assert watch.sim is sim and watch.playback.playing
