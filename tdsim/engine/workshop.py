@@ -1,5 +1,6 @@
 """Filling the disk cache from another process. Compiling is mostly Python, and would take a window's GIL."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -28,8 +29,9 @@ class Workshop:
             with suppress(OSError):
                 if self._process is None or self._process.poll() is not None:
                     command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+                    same_tdsim = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
                     self._process = subprocess.Popen(
-                        command, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+                        command, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=same_tdsim
                     )
                 assert self._process.stdin and self._process.stdout
                 self._process.stdin.write(pickle.dumps((make, parts, signature)))
