@@ -142,7 +142,7 @@ class Simulation(Readings, Pictured):
     def _run_until(self, until: Breakpoint, last_step: int, last_episode: int, deadline: float) -> Stop:
         self._check_place(*(until.value or (None, None)))
         self._check_place(until.cell, None)
-        recorder = Recorder(until=until)
+        recorder, first = Recorder(until=until), self.steps
         conditions = recorder.probe(self._run, None).trap.conditions
         if until.optimal and all_optimal(recorder.trap):
             conditions.hit = Hit.OPTIMAL
@@ -152,6 +152,8 @@ class Simulation(Readings, Pictured):
             if stop is not Stop.BREAKPOINT or conditions.hit != Hit.OPTIMAL or self._reaches_optimum():
                 break
             conditions.hit = Hit.NONE
+            if self.steps > first and time.perf_counter() >= deadline:
+                return Stop.TIME
         if stop is Stop.BREAKPOINT:
             self.stopped_by = hit_report(conditions, self)
         return stop

@@ -5,6 +5,7 @@ import pytest
 
 from tdsim import Breakpoint, Simulation, solve
 from tdsim.engine.player import Stop
+from tdsim.world.loading import level_from_text
 
 STATES = np.arange(48)
 
@@ -64,3 +65,11 @@ def test_the_last_change_of_a_value():
     sim.seek(step)
     assert (sim.q[0, 0], sim.last_step.state, sim.last_step.action) == (value, 0, 0)
     assert sim.last_step.updates[0].old != value
+
+
+def test_waiting_for_an_optimum_that_never_comes_keeps_to_the_clock():
+    """Each step pays, so the best arrows go round for ever and every step is a false alarm."""
+    level = level_from_text("step_reward = 1\nmap = 'S.G'")
+    sim = Simulation(level, "value-iteration", gamma=1, compiled=False)
+    assert sim.run(steps=300, seconds=0, until=Breakpoint(optimal=True)) is Stop.TIME
+    assert 0 < sim.steps < 300
