@@ -36,6 +36,13 @@ class Job:
     _result: Any = field(default=None, init=False)
     _error: Exception | None = field(default=None, init=False)
 
+    @classmethod
+    def started(cls, work: Callable[["Job"], Any], done: Callable[[Any], object] = lambda _: None) -> "Job":
+        """A job outside `Jobs`: its owner waits for it and delivers it."""
+        job = cls(work, done)
+        job.begin()
+        return job
+
     def report(self, share: float) -> None:
         """Call this from the work, with the share done. It is also where a cancelled job stops."""
         if self.cancelled:
@@ -131,8 +138,7 @@ class Latest(Generic[_T]):
         """The answer, or None while it is not ready. Ask each frame; `work` is done once per question."""
         if question != self._question and not self.pending:
             self._question, self._answer = question, None
-            self._job = Job(lambda _: work(), lambda answer: setattr(self, "_answer", answer))
-            self._job.begin()
+            self._job = Job.started(lambda _: work(), lambda answer: setattr(self, "_answer", answer))
             self._job.wait(0.006)  # a quick answer then causes no flicker
         if self._job and self._job.wait(0):
             ended, self._job = self._job, None

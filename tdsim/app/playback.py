@@ -227,8 +227,8 @@ class Playback:
         self._start(self._commands.popleft()[1])
 
     def _start(self, work: Callable[[], object]) -> None:
-        self._job, self._busy_since = Job(lambda _: self._guarded(work), lambda _: None), time.perf_counter()
-        self._job.begin()
+        self._busy_since = time.perf_counter()
+        self._job = Job.started(lambda _: self._guarded(work))
 
     def _guarded(self, work: Callable[[], object]) -> None:
         doing = self.playing, self.goal

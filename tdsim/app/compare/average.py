@@ -62,8 +62,7 @@ class Average:
         if question != self._asked:
             if self._job is None:
                 self._asked, self._began = question, time.perf_counter()
-                self._job = Job(partial(self._work, question), lambda _: None)
-                self._job.begin()
+                self._job = Job.started(partial(self._work, question))
             elif time.perf_counter() > self._began + _GRACE:
                 self.stop()
         answer = self._answer

@@ -143,8 +143,7 @@ class SweepPlan:
         )
         self.cancel()
         self.sweep, self._first_done = sweep, None
-        self._job = Job(lambda job: sweep.run(job.report, executor=Daemons()), lambda _: None)
-        self._job.begin()
+        self._job = Job.started(lambda job: sweep.run(job.report, executor=Daemons()))
 
     def cancel(self) -> None:
         """Stop soon, keeping the runs that have finished."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tdsim.app.editor.editor import Editor
-from tdsim.core.errors import FileError, LevelError
+from tdsim.core.errors import LevelError
 from tdsim.core.files import home, write_text
 from tdsim.world.loading import level_from_text
 
@@ -46,10 +46,7 @@ class Draft:
         with suppress(OSError):  # writing then says what is wrong
             self.file.parent.mkdir(parents=True, exist_ok=True)
         draft = {"path": editor.path and str(editor.path), "text": editor.text(), "source": editor.source}
-        try:
-            write_text(self.file, json.dumps(draft))
-        except OSError as error:
-            raise FileError(f"Cannot write {self.file}: {error.strerror}.") from None
+        write_text(self.file, json.dumps(draft))
 
 
 def left_behind() -> list[Path]:
