@@ -154,7 +154,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
         axes.axvline(x, **rule)
         note(label, (x, 0.95), (5, 0), xycoords=axes.get_xaxis_transform())
     _scales(axes, chart)
-    if len(chart.lines) <= _MOST_LABELS:
+    if 0 < len(axes.get_legend_handles_labels()[0]) <= _MOST_LABELS:
         columns = math.ceil(len(chart.lines) / 16)
         axes.legend(
             loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, handlelength=1.5, borderaxespad=0.3

@@ -1,11 +1,13 @@
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import tdsim
 from tdsim.lab.combinations import combinations
-from tdsim.lab.panels import Heatmap
+from tdsim.lab.panels import Chart, Heatmap, Line, Page
+from tdsim.lab.plots import draw_page
 from tdsim.lab.sweeps import Sweep
 from tdsim.lab.views import against, curves, heatmaps, page_of
 from tdsim.world.loading import level_from_text
@@ -69,3 +71,10 @@ def test_a_sweep_that_has_not_begun_can_be_drawn(tmp_path):
     sweep.plot(tmp_path / "out.PNG", "setting")
     with Image.open(tmp_path / "out.PNG") as picture:
         assert picture.size == (1500, 840)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_chart_with_nothing_to_name_is_drawn_without_a_legend(tmp_path):
+    line = Line("", np.arange(3.0), np.arange(3.0), None)
+    draw_page(Page("Too early", "", [Chart("", "Episode", "Return", [line])]), tmp_path / "plot.svg")
+    assert "Too early" in words_in(tmp_path / "plot.svg")
