@@ -16,10 +16,15 @@ _IN_SET = np.arange(1 << MOST_ACTIONS)[:, None] >> np.arange(MOST_ACTIONS) & 1
 _SIZE = _IN_SET.sum(axis=1).astype(np.uint8)
 _MEMBERS = np.argsort(1 - _IN_SET, axis=1, kind="stable").astype(np.uint8)
 
+# Sets of up to four divide twelve evenly, so the draw can be scaled without waiting to know the set.
+_BY_TWELFTH = np.take_along_axis(_MEMBERS[:16], np.arange(12) * _SIZE[:16, None] // 12, axis=1)
+
 
 @kernel
 def pick(actions: int, draw: int) -> int:
     """One of a set of actions, each as likely. Every tie is broken here."""
+    if actions < len(_BY_TWELFTH):
+        return whole(_BY_TWELFTH[actions, scaled(draw, 12)])
     return whole(_MEMBERS[actions, scaled(draw, whole(_SIZE[actions]))])
 
 

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import cache
 
 from tdsim.agents.memory import Memory, Parameters, Transition
-from tdsim.core.kernel import is_kernel, kernel, natural, prefetch, whole
+from tdsim.core.kernel import is_kernel, kernel, natural, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING
 from tdsim.core.tape import Tape
 from tdsim.engine.own.attending import attended
 from tdsim.engine.probe import WAIT, Probe, after_step, cued_action, cued_next_action
-from tdsim.engine.walk import EXPLORED, TRAIL, Ledger, Walk, begin_episode, count_episode, sample
+from tdsim.engine.walk import EXPLORED, TRAIL, Ledger, Walk, begin_episode, count_episode, fetch_ahead, sample
 
 NEVER = 1 << 62  # a step or an episode that no run reaches
+_OUTCOMES_IN_CACHE = 100_000
 
 Loop = Callable[[Outcomes, Walk, Ledger, Memory, Parameters, int, int, Tape | None, Probe | None], None]
 
@@ -46,6 +47,7 @@ def loop_for(
             clock.exploring,
         )
         length, earned = clock.episode_steps, clock.episode_return
+        large = len(world.reward) > _OUTCOMES_IN_CACHE
         while steps < last_step and status.fuel > 0:
             state = natural(state)
             if probe is not None:
@@ -55,8 +57,8 @@ def loop_for(
             action = natural(action)
             row, reward = sample(world, walk.stream, state, action)
             next_state, terminated = whole(world.next_state[row]), bool(world.terminated[row])
-            # On a large grid this wait for memory then overlaps the one for the next state's values.
-            prefetch(world.next_state, next_state * world.actions)
+            if large:
+                fetch_ahead(world, walk, memory.values, state, next_state)
             walk.visits[state] += 1
             walk.trail[steps & (TRAIL - 1)] = row + EXPLORED * exploring
             length, earned = length + 1, earned + reward

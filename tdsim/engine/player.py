@@ -45,7 +45,7 @@ class Player:
         self.run = Run(history.level, agent, history.settings, ledger)
         self.applied = 0
         self._rewrites_seen = len(history.rewrites)
-        self._copy_seconds = self.run.memory.values.w.nbytes / 1e9
+        self._copy_seconds = self.run.memory.values.w.nbytes / 5e8
         self._plain = Recorder()
         # A user's agent may start from numbers that no seed fixes, so every replay begins with this one.
         if agent.host and self.leads:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdsim.agents.memory import Memory, forget_episode
+from tdsim.agents.memory import Memory, Values, forget_episode
 from tdsim.core.arrays import Floats, Integers
-from tdsim.core.kernel import kernel, natural, whole
+from tdsim.core.kernel import kernel, natural, prefetch, whole
 from tdsim.core.outcomes import Outcomes
 from tdsim.core.record import NOTHING, Action, Record, State
 from tdsim.core.streams import CHOICE, PLANNING, WORLD, Stream, normal, scaled, sow, two_draws, uniform
@@ -94,6 +94,20 @@ def sample(world: Outcomes, stream: Stream, state: int, action: int) -> tuple[in
     if len(world.reward_sd) > 0 and world.reward_sd[row] > 0.0:
         reward += float(world.reward_sd[row]) * normal(stream)
     return row, reward
+
+
+@kernel
+def fetch_ahead(world: Outcomes, walk: Walk, values: Values, state: int, next_state: int) -> None:
+    """On a large grid a step mostly waits for memory, so ask at once for all that the next will read."""
+    row, columns = next_state * world.actions, len(values.columns)
+    prefetch(world.next_state, row)
+    prefetch(world.reward, row)
+    prefetch(world.terminated, row)
+    prefetch(values.counts, next_state * columns)
+    prefetch(walk.visits, next_state)
+    straight_on = 2 * next_state - state  # a guess at the step after
+    prefetch(values.w, straight_on * columns)
+    prefetch(world.next_state, straight_on * world.actions)
 
 
 @kernel

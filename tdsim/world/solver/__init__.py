@@ -80,10 +80,9 @@ def evaluate(level: Level, probabilities: Floats, gamma: float | None = None) ->
     if not ((probabilities >= 0).all() and np.allclose(totals, 1)):
         raise SettingError("A policy's probabilities must be at least 0 and add up to 1 in every state.")
     gamma = discount(level, gamma)
-    problem = Problem.of(table)
-    return _solution(
-        table, problem, _values(problem.following(probabilities / totals), table.live, gamma), gamma
-    )
+    chain = Problem.of(table).following(probabilities / totals)
+    del probabilities, totals  # on a large level, solving needs the room
+    return _solution(table, _values(chain, table.live, gamma), gamma)
 
 
 def greedy_return(level: Level, q: Floats, gamma: float | None = None) -> float | None:
@@ -105,9 +104,8 @@ def _solve(level: Level, gamma: float, policy: str, epsilon: float) -> Solution:
     if policy == "epsilon-greedy":
         greedy = _evenly(solve(level, gamma).greedy)
         return evaluate(level, (1 - epsilon) * greedy + epsilon / table.actions, gamma)
-    problem = Problem.of(table)
-    v = _values(problem.exploring(epsilon) if epsilon else problem, table.live, gamma)
-    return _solution(table, problem, v, gamma)
+    v = _values(Problem.of(table).exploring(epsilon), table.live, gamma)
+    return _solution(table, v, gamma)
 
 
 def discount(level: Level, gamma: float | None = None) -> float:
@@ -140,7 +138,8 @@ def _start_value(table: Outcomes, v: Floats) -> float:
         return float((v[table.starts] / len(table.starts)).sum())
 
 
-def _solution(table: Outcomes, problem: Problem, v: Floats, gamma: float) -> Solution:
+def _solution(table: Outcomes, v: Floats, gamma: float) -> Solution:
+    problem = Problem.of(table)  # made again, since keeping it while solving would raise the peak of memory
     with np.errstate(invalid="ignore", over="ignore"):
         q = problem.q(v, gamma) if gamma else problem.reward.copy()
     # An undefined return ranks below every number and above -inf.

@@ -78,6 +78,8 @@ class Problem:
 
     def exploring(self, epsilon: float) -> "Problem":
         """The problem in which any choice is swapped for a random one with chance ε."""
+        if not epsilon:
+            return self
         blur = (1 - epsilon) * np.eye(self.actions) + epsilon / self.actions
         pairs = np.arange(self.reward.size, dtype=np.int32).reshape(self.reward.shape)
         columns = pairs.repeat(self.actions, axis=0).ravel()
