@@ -174,13 +174,14 @@ def _folder(function: Callable[..., Any], signature: Signature) -> Path:
     One folder per build also keeps two processes from racing over one index.
     """
     import numba
+    from llvmlite.binding import get_host_cpu_name
 
     kernels = _reached_from(function)
     flags = [c.cell_contents for k in kernels for c in k.__closure__ or () if not callable(c.cell_contents)]
     names = [(k.__module__, k.__qualname__) for k in kernels]
     sources = sorted({__file__, *(k.__code__.co_filename for k in kernels)})
-    # numba drops its entry if the file's time has changed, so that is part of the name too.
-    stamp = Path(function.__code__.co_filename).stat().st_mtime
+    # numba ignores an entry if the file's time has changed or, in a shared home folder, the processor.
+    stamp = Path(function.__code__.co_filename).stat().st_mtime, get_host_cpu_name()
     digest = hashlib.sha256(
         repr([numba.__version__, sys.version, signature, names, flags, sources, stamp]).encode()
     )
