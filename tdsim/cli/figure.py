@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tdsim.cli import sweeping
+from tdsim.cli.outputs import check_outputs
 from tdsim.lab.formats import picture_format
 
 
@@ -39,7 +40,7 @@ def figure(
     output = output or Path(f"figure-{find_figure(name)}.png")
     picture_format(output)
     data = data or output.with_suffix(".csv")
-    sweeping.check_outputs(output, data)
+    check_outputs(output, data)
     with sweeping.runner(workers, scheduler) as run:
         page = make_figure(name, runs, seed, run)
     write_rows(data, page.rows())

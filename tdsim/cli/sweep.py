@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tdsim.cli import options, sweeping
+from tdsim.cli.outputs import check_outputs
 from tdsim.core.errors import FileError, SettingError
 from tdsim.lab.formats import PICTURES, picture_format
 
@@ -69,7 +70,7 @@ def sweep(
         page_of(work, kind)
     elif kind:
         raise SettingError("--kind chooses a plot, so it needs --plot FILE.")
-    sweeping.check_outputs(output, curves, plot, source=world.path)
+    check_outputs(output, curves, plot, source=world.path)
     try:
         with sweeping.runner(workers, scheduler) as run:
             run(work)

@@ -1,22 +1,15 @@
-"""What `tdsim sweep` and `tdsim figure` share: where the runs are done, and checking their files."""
+"""What `tdsim sweep` and `tdsim figure` share: where the runs are done."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tdsim.cli.progress import progress_bar
-from tdsim.core.errors import FileError
-from tdsim.core.files import replacing
 
 if TYPE_CHECKING:
     from tdsim.lab.sweeps import Sweep
-
-
-class _OnlyTryingError(Exception):
-    pass
 
 
 WorkersOption = Annotated[
@@ -45,14 +38,3 @@ def runner(workers: int | None, scheduler: str | None) -> Iterator[Callable[["Sw
                 )
 
         yield run
-
-
-def check_outputs(*paths: Path | None, source: Path | None = None) -> None:
-    """Refuse, before any work is done, files that cannot be written or would write over each other."""
-    taken = {source.resolve()} if source else set()
-    for path in filter(None, paths):
-        if path.resolve() in taken:
-            raise FileError(f"{path} would write over another file of this command. Choose another name.")
-        taken.add(path.resolve())
-        with suppress(_OnlyTryingError), replacing(path):
-            raise _OnlyTryingError  # leaves the file as it was

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tdsim.cli import options
+from tdsim.cli.outputs import check_outputs
 from tdsim.cli.progress import learn
 from tdsim.core.errors import FileError, SettingError
 from tdsim.core.files import replacing
@@ -60,8 +61,8 @@ def train(
         raise SettingError("Say how long to train: --episodes N or --steps N.")
     if save and not is_scenario(save):
         raise FileError(f"A scenario's name ends in {SUFFIX}: use --save {save}{SUFFIX}.")
-    if log and log.resolve() in {Path(level).resolve(), save and save.resolve()}:
-        raise FileError(f"--log {log} would write over another file of this command. Choose another name.")
+    check_outputs(log, source=Path(level))
+    check_outputs(save, log)  # a scenario may be saved over the one that it carries on from
     with aside, ExitStack() as files:
         scratch = files.enter_context(replacing(save)) if save else None
         write = files.enter_context(_move_log(log)) if log else None

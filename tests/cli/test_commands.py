@@ -84,6 +84,7 @@ def test_the_lists(run):
         ("train cliff", "--episodes N or --steps N"),
         ("train gridworld-5x5 --agent sarsa --episodes 1", "max_steps"),
         ("train cliff --steps 99999999999 --log nowhere/a.csv", "no folder"),
+        ("train cliff --steps 1 --log a.tdsim --save a.tdsim", "would write over another file"),
         ("train missing.tdsim --steps 1", "Cannot read missing.tdsim"),
         ("solve cliff --policy optimum", "Did you mean optimal"),
     ],
