@@ -171,9 +171,8 @@ def run_batch(
             run.restart(level, settings.model_copy(update={"seed": int(seeds[job.run])}))
         elif level.change_steps and not job.begun:
             run.restore(start)
-        if run.level.at(run.clock.steps) is not run.level:
-            run.enter(run.level.at(run.clock.steps))
-        job.pause = min((step for step in level.change_steps if step > run.clock.steps), default=NEVER)
+        run.follow_schedule()
+        job.pause = run.next_change
         job.last_run = job.run + 1 if level.change_steps or agent.host else last_run
         run.memory = with_room(run.memory)
         if rms:

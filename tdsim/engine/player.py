@@ -185,14 +185,13 @@ class Player:
         run, events = self.run, self.history.events
         steps = run.clock.steps
         event = events[self.applied].step if self.applied < len(events) else NEVER
-        return min([max(event, steps + 1), *(step for step in run.level.change_steps if step > steps)])
+        return min(max(event, steps + 1), run.next_change)
 
     def _settle(self) -> None:
         """Make the changes that are due once this many steps are done: the level's own, then the user's."""
         run, events = self.run, self.history.events
         steps = run.clock.steps
-        if run.level.at(steps) is not run.level:
-            run.enter(run.level.at(steps))
+        run.follow_schedule()
         while self.applied < len(events) and (event := events[self.applied]).step <= steps:
             if isinstance(event, Set):
                 run.set(event.changes)

@@ -14,7 +14,7 @@ from tdsim.core.record import NOTHING
 from tdsim.core.settings import Settings
 from tdsim.core.tape import Tape
 from tdsim.engine import compiler, setup
-from tdsim.engine.loop import loop_for
+from tdsim.engine.loop import NEVER, loop_for
 from tdsim.engine.own.copying import Frozen
 from tdsim.engine.own.host import Host
 from tdsim.engine.probe import Probe
@@ -157,6 +157,16 @@ class Run:
         self._connect(self.level, settings)
         if {"epsilon", "policy"} & changes.keys():
             self.memory.now.epsilon = setup.opening_epsilon(self.agent, self.settings)
+
+    @property
+    def next_change(self) -> int:
+        """The step at which the level's map next changes of its own accord."""
+        return min((step for step in self.level.change_steps if step > self.clock.steps), default=NEVER)
+
+    def follow_schedule(self) -> None:
+        """Enter the map that the level has for this step."""
+        if (due := self.level.at(self.clock.steps)) is not self.level:
+            self.enter(due)
 
     def enter(self, level: Level, shift: tuple[int, int] = (0, 0)) -> None:
         """Meet a changed world, keeping what is known. An episode that cannot go on is dropped uncounted."""
