@@ -1,5 +1,6 @@
 """The outcome table: all that sampling, dynamic programming and the solver know of a world."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +52,9 @@ def outcome_table(actions: int, **columns: Any) -> Outcomes:
     return Outcomes(int(actions), **typed)
 
 
-def action_values(table: Outcomes, v: Floats, gamma: float, states: Integers | None = None) -> Floats:
+def action_values(
+    table: Outcomes, v_of: Callable[[Integers], Floats], gamma: float, states: Integers | None = None
+) -> Floats:
     """Look one step ahead: the expected R + γ v(S′) of each action in `states` (default: all)."""
     rows: slice | Integers = slice(None)
     if states is None:
@@ -63,7 +66,7 @@ def action_values(table: Outcomes, v: Floats, gamma: float, states: Integers | N
         begins = np.cumsum(counts) - counts
         rows = np.repeat(first - begins, counts) + np.arange(counts.sum())
     with np.errstate(invalid="ignore", over="ignore"):
-        worth = v[table.next_state[rows]]
+        worth = v_of(table.next_state[rows])
         worth[table.terminated[rows]] = 0.0
         worth *= gamma
         worth += table.reward[rows]

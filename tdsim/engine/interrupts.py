@@ -12,14 +12,11 @@ def held_interrupt(hold: bool = True) -> Iterator[Callable[[], bool]]:
 
     A second Ctrl+C is not held, so that a step that never ends can still be left.
     """
-    if not (hold and threading.current_thread() is threading.main_thread()):
+    usual, on_main = signal.default_int_handler, threading.current_thread() is threading.main_thread()
+    if not (hold and on_main and signal.getsignal(signal.SIGINT) is usual):
         yield lambda: False
         return
     caught: list[int] = []
-    usual = signal.getsignal(signal.SIGINT)
-    if usual is not signal.default_int_handler:
-        yield lambda: False
-        return
 
     def catch(number: int, _frame: object) -> None:
         caught.append(number)

@@ -36,16 +36,6 @@ class Curve(NamedTuple):
     steps: Floats
 
 
-class _Estimates:
-    """V, worked out only for the states that are asked for."""
-
-    def __init__(self, readings: "Readings") -> None:
-        self._readings = readings
-
-    def __getitem__(self, states: Integers) -> Floats:
-        return self._readings.v_of(states)
-
-
 class Readings:
     """Values are 0 wherever the agent cannot stand. `w` stands in for the run's own weights."""
 
@@ -75,8 +65,8 @@ class Readings:
         run = self._run
         if run.agent.learns == "q":
             return self._learned(states)
-        v = self.v_of(None) if states is None else _Estimates(self)
-        return action_values(run.level.outcomes, v, run.settings.gamma, states)  # type: ignore[arg-type]
+        v_of = self.v.take if states is None else self.v_of
+        return action_values(run.level.outcomes, v_of, run.settings.gamma, states)
 
     def v_of(self, states: Integers | None) -> Floats:
         """For an agent that learns Q: its fixed policy's average if it has one, else the largest Q."""

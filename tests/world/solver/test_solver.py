@@ -190,7 +190,7 @@ def test_ties_are_all_greedy_and_tiny_values_are_not_ties():
 def test_a_large_slippery_level_satisfies_the_bellman_equation(gamma, step_reward):
     lake = field(70, slip=0.2, step_reward=step_reward)
     solution = solve(lake, gamma)
-    assert_allclose(action_values(lake.outcomes, solution.v, gamma).max(axis=1), solution.v, atol=1e-10)
+    assert_allclose(action_values(lake.outcomes, solution.v.take, gamma).max(axis=1), solution.v, atol=1e-10)
     even = solution.greedy / solution.greedy.sum(axis=1, keepdims=True)
     assert_allclose(evaluate(lake, even, gamma).v, solution.v, atol=1e-8)
 
