@@ -31,6 +31,7 @@ def blocks(page):
         "tables.md",
         "items.md",
         "gymnasium-levels.md",
+        "sweeps.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):

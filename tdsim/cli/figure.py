@@ -1,5 +1,7 @@
 """`tdsim figure`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +44,7 @@ def figure(
     picture = output or Path(f"figure-{find_figure(name)}.png")
     picture_format(picture)
     check_outputs(output or free_name(picture), data)
+    atexit.register(gc.freeze)  # or Python ends by searching the compiler's many objects for garbage
     with sweep_runner(workers, scheduler) as run:
         page = make_figure(name, runs, seed, run)
 

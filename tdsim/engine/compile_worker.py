@@ -22,6 +22,10 @@ class CompileWorker:
         self._busy = threading.Lock()
         self._closing = threading.Timer(0, self._close)
 
+    @property
+    def is_busy(self) -> bool:
+        return self._busy.locked()
+
     def compile(self, make: Callable[..., Any], parts: tuple[Any, ...], signature: Signature) -> None:
         """Wait until `make(*parts)` is in the cache. If it cannot be put there, just return."""
         with self._busy:

@@ -33,7 +33,7 @@ _interpreted_seconds: defaultdict[Recipe, float] = defaultdict(float)
 _asked: set[Recipe] = set()
 _requests: LifoQueue[tuple[Recipe, tuple[Any, ...]]] = LifoQueue()  # what is on screen now goes first
 _builds: dict[Recipe, Future[None]] = {}
-_one_at_a_time = threading.Lock()
+_starting, _one_at_a_time = threading.Lock(), threading.Lock()
 _worker = CompileWorker()
 _in_background = False
 _last_needed = -math.inf  # when anyone last had to wait
@@ -46,7 +46,7 @@ def compile_in_background(on: bool = True) -> None:
 
 
 def is_compiling() -> bool:
-    return _one_at_a_time.locked() or not _asked <= _ready.keys()
+    return _one_at_a_time.locked() or _worker.is_busy or not _asked <= _ready.keys()
 
 
 def fastest(recipe: Recipe, arguments: tuple[Any, ...], seconds: float) -> Callable[..., None] | None:
@@ -78,10 +78,11 @@ def compile_now(
     """Wait for the compiled kernel. It is made on another thread, since numba cannot be interrupted."""
     global _last_needed
     while recipe not in _ready:
-        if not (build := _builds.get(recipe)):
-            thread = ThreadPoolExecutor(1, "compiler")
-            build = _builds[recipe] = thread.submit(_build, recipe, arguments)
-            thread.shutdown(wait=False)
+        with _starting:
+            if not (build := _builds.get(recipe)):
+                thread = ThreadPoolExecutor(1, "compiler")
+                build = _builds[recipe] = thread.submit(_build, recipe, arguments)
+                thread.shutdown(wait=False)
         _last_needed = time.monotonic()
         if wait([build], _WAIT_SECONDS).done:
             _builds.pop(recipe, None)
@@ -92,12 +93,23 @@ def compile_now(
 
 
 def _build(recipe: Recipe, arguments: tuple[Any, ...]) -> None:
-    with _one_at_a_time:
+    """A process compiles one loop at a time, so a second that is needed meanwhile goes to the worker."""
+    if not _one_at_a_time.acquire(blocking=False):
+        if not (_in_background or _worker.is_busy):
+            _fill_cache(recipe, arguments)
+        _one_at_a_time.acquire()
+    try:
         if recipe not in _ready:
-            signature = types_of(*arguments)
-            if _in_background and not is_cached(_kernel(recipe), signature):
-                _worker.compile(recipe.make, recipe.parts, signature)
-            _ready[recipe] = compiled(_kernel(recipe), signature)
+            if _in_background:
+                _fill_cache(recipe, arguments)
+            _ready[recipe] = compiled(_kernel(recipe), types_of(*arguments))
+    finally:
+        _one_at_a_time.release()
+
+
+def _fill_cache(recipe: Recipe, arguments: tuple[Any, ...]) -> None:
+    if not is_cached(_kernel(recipe), signature := types_of(*arguments)):
+        _worker.compile(recipe.make, recipe.parts, signature)
 
 
 def note_interpreted(recipe: Recipe, seconds: float) -> None:

@@ -192,16 +192,16 @@ _ALPHAS = [0, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5,
 _DEPTHS = {"n": [2**k for k in range(10)], "lam": [0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1]}
 
 
-def _random_walks(*agents: str) -> Callable[[SweepRunner], Panels]:
-    def chart(runner: SweepRunner, agent: str) -> Chart:
-        depth = "n" if agent == "n-step-td" else "lam"
-        sweep = runner.sweep(
-            "random-walk-19", agent, "rms", {"episodes": 10}, alpha=_ALPHAS, **{depth: _DEPTHS[depth]}
-        )
-        title = sweep.results[0].combination.agent.title
-        return replace(against(sweep, "alpha"), title=title, y_range=(0.24, 0.56), bands=False)
+def _random_walks(agents: str, *depths: str) -> Callable[[SweepRunner], Panels]:
+    def panels(runner: SweepRunner) -> Panels:
+        settings = {"alpha": _ALPHAS} | {depth: _DEPTHS[depth] for depth in depths}
+        sweep = runner.sweep("random-walk-19", agents, "rms", {"episodes": 10}, **settings)
+        charts = {agent.title: against(sweep.of_agent(agent), "alpha") for agent in sweep.agents}
+        return [
+            replace(chart, title=title, y_range=(0.24, 0.56), bands=False) for title, chart in charts.items()
+        ]
 
-    return lambda runner: [chart(runner, agent) for agent in agents]
+    return panels
 
 
 _WALK = "19-state random walk, the same {runs} walks for every setting"
@@ -238,7 +238,7 @@ FIGURES = {
         _maximization_bias,
         10_000,
     ),
-    "7.2": Figure("n-step TD", _WALK, _random_walks("n-step-td"), 100),
+    "7.2": Figure("n-step TD", _WALK, _random_walks("n-step-td", "n"), 100),
     "7.4": Figure(
         "How far back one reward reaches",
         "One episode, with a reward only at the goal; α = 0.5, γ = 0.95",
@@ -257,12 +257,16 @@ FIGURES = {
         _changing_maze("shortcut-maze", 6000, "The shortcut opens", planning_steps=50, kappa=1e-3),
         100,
     ),
-    "12.3": Figure("The offline λ-return and n-step TD", _WALK, _random_walks(_OFFLINE, "n-step-td"), 100),
-    "12.6": Figure("TD(λ) and the offline λ-return", _WALK, _random_walks("td-lambda", _OFFLINE), 100),
+    "12.3": Figure(
+        "The offline λ-return and n-step TD", _WALK, _random_walks(f"{_OFFLINE},n-step-td", "lam", "n"), 100
+    ),
+    "12.6": Figure(
+        "TD(λ) and the offline λ-return", _WALK, _random_walks(f"td-lambda,{_OFFLINE}", "lam"), 100
+    ),
     "12.8": Figure(
         "True online TD(λ) and the offline λ-return",
         _WALK,
-        _random_walks("true-online-td-lambda", _OFFLINE),
+        _random_walks(f"true-online-td-lambda,{_OFFLINE}", "lam"),
         100,
     ),
 }

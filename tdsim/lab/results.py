@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tdsim.agents.support.agent import Agent
 from tdsim.core.arrays import Floats, Integers
 from tdsim.core.settings import plain_setting
 from tdsim.lab.combinations import Combination, describe
@@ -99,6 +100,14 @@ class SweepResults:
     @property
     def finished(self) -> bool:
         return self.done == self.total
+
+    def of_agent(self, agent: Agent) -> "SweepResults":
+        """The results of one agent, as if it had been swept alone."""
+        results = [result for result in self.results if result.combination.agent == agent]
+        chosen = [result.combination for result in results]
+        part = SweepResults(self.level, chosen, self.runs, self.metric, self.unit, self.marks)
+        part.results, part.done = results, sum(result.runs for result in results)
+        return part
 
     def label(self, result: Result, without: Sequence[str] = ()) -> str:
         """What sets a result apart from the others, for a legend. Settings in `without` are left out."""

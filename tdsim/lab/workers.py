@@ -8,7 +8,7 @@ import os
 import pickle
 import threading
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import lru_cache, partial
@@ -55,11 +55,7 @@ def finished_runs(
     level, runs, combinations = sweep.level, sweep.runs, [result.combination for result in sweep.results]
     measurement = Measurement(sweep.metric, sweep.marks, sweep.unit == "step")
     size = max(1, min(_MOST_POINTS // len(measurement.marks), -(-runs * len(combinations) // workers)))
-    waiting = (
-        (k, range(runs)[first : first + size])
-        for k in range(len(combinations))
-        for first in range(0, runs, size)
-    )
+    waiting = _chunks(combinations, runs, size)
     returned: deque[Chunk] = deque()
     busy: dict[Future[Floats], Chunk] = {}
     closed = threading.Event()
@@ -89,6 +85,15 @@ def finished_runs(
                 returned.extendleft(reversed(halves))
                 yield number, asked.start, rows
             yield None
+
+
+def _chunks(combinations: Sequence[Combination], runs: int, size: int) -> Iterator[Chunk]:
+    """One chunk of each agent comes first, so that the agents' loops are compiled side by side."""
+    leaders = {each.agent: k for k, each in reversed(list(enumerate(combinations)))}
+    yield from ((k, range(runs)[:size]) for k in sorted(leaders.values()))
+    for k, each in enumerate(combinations):
+        for first in range(size if leaders[each.agent] == k else 0, runs, size):
+            yield k, range(runs)[first : first + size]
 
 
 def measure(
