@@ -1,6 +1,7 @@
 """Calling a run's loop for a limited time, compiled or as plain Python, whichever is quicker."""
 
 import math
+import operator
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -48,7 +49,8 @@ class LoopCaller:
         self.pace = self._paces[0]
         self._recipe: compiler.Recipe | None = None
         self._fast: Callable[..., None] | None = None  # for that recipe
-        self._views: dict[int, tuple[Any, Any]] = {}  # by position: an argument, and its Python view
+        self._arguments: tuple[Any, ...] = (None,) * 7  # of the latest interpreted call
+        self._views = self._arguments
 
     def call(
         self,
@@ -79,18 +81,18 @@ class LoopCaller:
         if fast:
             fast(*state, last_step, last_episode, *observing)
         else:
-            *views, tape, probe = map(self._view, range(7), (*state, *observing))
-            used = time.thread_time()
+            *views, tape, probe = self._viewed((*state, *observing))
             with np.errstate(all="ignore"):
                 recipe.make(*recipe.parts)(*views, last_step, last_episode, tape, probe)
-            compiler.note_interpreted(recipe, time.thread_time() - used)
+            compiler.note_interpreted(recipe, time.perf_counter() - began)
         self.pace.note(clock.steps - first, time.perf_counter() - began)
         status.budget = 0
         if status.stop_reason != _DIVERGED:  # any other reason ends only this call
             status.stop_reason = 0
 
-    def _view(self, position: int, argument: Any) -> Any:
-        known = self._views.get(position)
-        if not known or known[0] is not argument:
-            known = self._views[position] = argument, python_view(argument)
-        return known[1]
+    def _viewed(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        if any(map(operator.is_not, arguments, self._arguments)):
+            known = zip(arguments, self._arguments, self._views, strict=True)
+            self._views = tuple(view if new is old else python_view(new) for new, old, view in known)
+            self._arguments = arguments
+        return self._views

@@ -86,11 +86,7 @@ class ReplayRun(Run):
     def advance(self, limits: Limits, tape: Tape | None = None, probe: Probe | None = None) -> None:
         first, tables = self.clock.steps, tuple(self.parts[table] for table in self.agent.tables)
         steps, changes, moves = self._logged(first, limits.last_step)
-        sizes = np.array([*(len(values.w) for values in tables), 0], np.uint32)
-        room = sizes.take(changes["table"].view(np.uint8), mode="clip")
-        if (changes["index"].view(np.uint32) >= room).any() or steps["action"].view(
-            np.uint8
-        ).max() >= self.world.actions:
+        if not _fits(steps, changes, tables, self.world.actions):
             raise RunError(f"The log of step {first + 1:,} is damaged: it does not fit {self.level.name}.")
         state = _ReplayState(
             tables,
@@ -104,3 +100,11 @@ class ReplayRun(Run):
         )
         recipe = self.recipe(loop_for, tape, probe)
         self._call_loop(recipe, state, limits._replace(last_step=first + len(steps)), tape, probe)
+
+
+def _fits(steps: Array, changes: Array, tables: tuple[Values, ...], actions: int) -> bool:
+    """Whether every action and index of a log is in range. Read as unsigned, a negative one is too large."""
+    sizes = np.array([*(len(values.w) for values in tables), 0], np.uint32)  # any other table has no room
+    room = sizes.take(changes["table"].view(np.uint8), mode="clip")
+    inside = changes["index"].view(np.uint32) < room
+    return bool(inside.all() and steps["action"].view(np.uint8).max() < actions)

@@ -6,6 +6,7 @@ steps are rewound by running the class again from the start.
 """
 
 import operator
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -21,6 +22,7 @@ from tdsim.user_code.adapter import AgentAdapter
 from tdsim.user_code.class_tables import TableError
 
 CAREFUL_STEPS = 32  # a class's first updates, and the last steps of a long run, are looked at more closely
+_IN_ACT, _IN_LEARN = Source.USER_ACT.value, Source.USER_LEARN.value
 
 CallState = state_type("calls", "policy", "status")
 
@@ -59,7 +61,7 @@ class Calls:
             if self.earlier:
                 action = self.earlier.action_at(adapter.step, action)
             if self._seen.updates_in_act or self._seen.updates < CAREFUL_STEPS:
-                self._compare(adapter.last_move[:1], self._small, Source.USER_ACT)
+                self._compare(adapter.last_move[:1], self._small, _IN_ACT)
                 self._seen.updates_in_act |= bool(self._changes)
             if self._columns > 1:
                 row = self._q[state * self._columns : (state + 1) * self._columns]
@@ -72,19 +74,19 @@ class Calls:
         if not self._acted:  # the move was chosen for it, but it may count on `act` to finish an update
             self.act(state)
         adapter.user.learn(state, action, reward, next_state, terminated, truncated)
-        near = (adapter.last_move[0], state, next_state)
+        near = {adapter.last_move[0], state, next_state}
         adapter.last_move = (state, action)
         self._acted = False
         if self._log:
             if self._small or self._worth_comparing_all(terminated or truncated):
-                self._compare(near[1:2], True, Source.USER_LEARN)
+                self._compare((state,), True, _IN_LEARN)
                 if not self._small and any(
                     change[1] // self._columns not in near for change in self._changes
                 ):
                     self._missed_changes()
                 adapter.compared_at = adapter.step + 1
             else:
-                self._compare(near, False, Source.USER_LEARN)
+                self._compare(near, False, _IN_LEARN)
             if adapter.compared_at > adapter.step or not seen.changes_widely:
                 self._log.append(adapter.step, action, self._explored, self._changes)
             seen.updates += bool(self._changes)
@@ -101,7 +103,7 @@ class Calls:
             self._log.forget(adapter.compared_at, adapter.step)
         self._seen.changes_widely = True
 
-    def _compare(self, near: tuple[int, ...], everywhere: bool, source: Source) -> None:
+    def _compare(self, near: Collection[int], everywhere: bool, source: int) -> None:
         """Copy and note what a call changed, as one update that is headed by the latest move if it can be."""
         for number, table, copy in self._tables:
             try:
@@ -114,7 +116,7 @@ class Calls:
                 if head not in changed:
                     head = max(changed, key=lambda i: abs(changed[i] - self._q[i]))
                 changed = {head: changed[head]} | changed
-            heads = source.value
+            heads = source
             for index, new in changed.items():
                 self._changes.append((new, index, number, heads))
                 self.diverged |= not abs(new) <= LARGEST
@@ -157,8 +159,9 @@ class Calls:
 
     def look_at_tables(self) -> None:
         """See how large they have grown, and how a dict is laid out, which a new object's does not show."""
-        self._small = all(table.is_small for _, table, _ in self._tables)
+        self._small = True
         for _, table, _ in self._tables:
+            self._small &= table.is_small
             if table.attribute not in self._seen.entries and (entry := table.first_entry):
                 self._seen.entries[table.attribute] = entry
 

@@ -82,26 +82,8 @@ class ClassRun(ReplayRun):
         first = self.clock.steps
         if self.log.has(first):
             return super().advance(limits, tape, probe)
-        if self._unread:
-            self.read_tables()
-        if first == self.clock.resized_at:
-            adapter = self._new_object or self._make_object()
-            self._new_object = None
-            self.rewritten_at = first
-        else:
-            adapter = self.log.objects.pop(first)
-        adapter.step = first
-        adapter.use(self.settings)
-        if (
-            not self._state
-            or self._state.calls.adapter is not adapter
-            or self._state.policy is not self.state.policy
-        ):
-            self._state = CallState(self._calls(adapter), self.state.policy, self.state.status)
-        if tape is not self._tapes[0]:
-            self._tapes = tape, python_view(tape)
-        calls = self._state.calls
-        calls.tape, calls.earlier = self._tapes[1], self.log.repeats
+        adapter = self._take_object()
+        calls = self._prepare_calls(adapter, tape)
         calls.careful_from = first + limits.steps_ahead - CAREFUL_STEPS
         if limits.last_step > first + 1:
             limits = limits._replace(last_step=self.log.next_held(first, limits.last_step))
@@ -124,6 +106,31 @@ class ClassRun(ReplayRun):
                 raise
         self._keep(adapter)
 
+    def _take_object(self) -> AgentAdapter:
+        """The object that stands at this step. At the start, or on a resized grid, that is a new one."""
+        step = self.clock.steps
+        if self._unread:
+            self.read_tables()
+        if step == self.clock.resized_at:
+            adapter = self._new_object or self._make_object()
+            self._new_object, self.rewritten_at = None, step
+        else:
+            adapter = self.log.objects.pop(step)
+        adapter.step = step
+        adapter.use(self.settings)
+        return adapter
+
+    def _prepare_calls(self, adapter: AgentAdapter, tape: Tape | None) -> Calls:
+        """What the last call of the loop was given is used again if it can be, so that one step is quick."""
+        state = self._state
+        if not state or state.calls.adapter is not adapter or state.policy is not self.state.policy:
+            self._state = CallState(self._calls(adapter), self.state.policy, self.state.status)
+        if tape is not self._tapes[0]:
+            self._tapes = tape, python_view(tape)
+        calls: Calls = self._state.calls
+        calls.tape, calls.earlier = self._tapes[1], self.log.repeats
+        return calls
+
     def _discover_layouts(self) -> None:
         """Let a spare object learn from one move, to see what it puts into its dicts."""
         spare, state = self._make_object(), self.clock.state
@@ -140,5 +147,7 @@ class ClassRun(ReplayRun):
         return Calls(adapter, copies, self.log if self._logs else None)
 
     def _keep(self, adapter: AgentAdapter) -> None:
-        adapter.step = self.clock.steps
-        self.log.objects = dict([*self.log.objects.items(), (adapter.step, adapter)][-_OBJECTS_KEPT:])
+        objects, adapter.step = self.log.objects, self.clock.steps
+        objects[adapter.step] = adapter
+        if len(objects) > _OBJECTS_KEPT:
+            del objects[next(iter(objects))]

@@ -1,7 +1,7 @@
 """The tables of a user's object, whether they are arrays, nested lists, or dicts by state or by pair."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from operator import attrgetter
@@ -85,36 +85,41 @@ class ClassTable:
             else np.size(table) <= _SMALL_ARRAY
         )
 
-    def changed(self, copy: Floats, near: Sequence[int], everywhere: bool) -> dict[int, float]:
+    def changed(self, copy: Floats, near: Collection[int], everywhere: bool) -> dict[int, float]:
         """The values that differ from the copy's, by index: those of the `near` states, or else all."""
         table = self._get(self._user)
         if type(table) is np.ndarray and table.shape == self._shape:
             return _differences(table.ravel(), copy) if everywhere else self._changed_rows(table, copy, near)
         if type(table) is list and not self._reader:
-            with suppress(TypeError, ValueError, LookupError):
+            try:
                 found = self._changed_rows(table, copy, near)
-                for index, value in found.items() if self._lists else ():
-                    self._lists[index // self._columns][index % self._columns] = value
                 if not everywhere or table == self._lists:  # much quicker than making an array of it
                     return found
+            except (TypeError, ValueError, LookupError):
+                pass  # `read` says what is wrong with it
         elif self._reader and isinstance(table, dict | list):
             with suppress(NotATable):
                 return self._changed_inside(self._reader, table, copy, None if everywhere else near)
         return _differences(self.read(), copy)
 
-    def _changed_rows(self, table: Any, copy: Floats, states: Sequence[int]) -> dict[int, float]:
+    def _changed_rows(self, table: Any, copy: Floats, states: Collection[int]) -> dict[int, float]:
         columns, known, found = self._columns, copy.data, {}
         for state in states:
-            row, first = table[state], state * columns
-            row = row if type(row) is list else np.ravel(row).tolist()
-            if row != known[first : first + columns].tolist():
-                for index, value in zip(range(first, first + columns), row, strict=True):
-                    if value != known[index]:
-                        found[index] = float(value)
+            row, index = table[state], state * columns
+            if type(row) is not list:
+                row = row.tolist() if type(row) is np.ndarray else np.ravel(row).tolist()
+            if len(row) != columns:
+                raise ValueError(row)
+            for value in row:
+                if value != known[index]:
+                    found[index] = float(value)
+                    if self._lists:
+                        self._lists[state][index % columns] = value
+                index += 1
         return found
 
     def _changed_inside(
-        self, reader: NestedReader, table: Any, copy: Floats, states: Sequence[int] | None
+        self, reader: NestedReader, table: Any, copy: Floats, states: Collection[int] | None
     ) -> dict[int, float]:
         keys: Any = states
         if states is not None and isinstance(table, dict):

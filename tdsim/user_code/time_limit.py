@@ -1,7 +1,7 @@
 """Getting out of an endless loop in a user's code, which would otherwise hang a command or the window."""
 
+import _signal as signal  # `signal` wraps it in enums, which takes as long as a step
 import _thread
-import signal
 import sys
 import threading
 import time
