@@ -18,7 +18,7 @@ from tdsim.world.maps.dialects import LegendSource
 try:
     import gymnasium
 except ModuleNotFoundError as error:
-    raise TdsimError("tdsim.gym needs Gymnasium. Install it with: pip install 'tdsim[gymnasium]'") from error
+    raise TdsimError('tdsim.gym needs Gymnasium. Install it with: pip install "tdsim[gymnasium]"') from error
 
 if TYPE_CHECKING:
     from tdsim.ui.grid.renderer import GridRenderer

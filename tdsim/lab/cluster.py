@@ -18,7 +18,7 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise RunError("A Dask cluster needs the dask extra: pip install 'tdsim[dask]'.") from None
+        raise RunError('A Dask cluster needs the dask extra: pip install "tdsim[dask]".') from None
     try:
         get_address_host_port(address)  # a Client takes 20 seconds to give up on a malformed address
         client = Client(address, timeout=_TIMEOUT_SECONDS, set_as_default=False)

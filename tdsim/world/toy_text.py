@@ -167,7 +167,7 @@ def _make(env_id: str, options: Mapping[str, Any]) -> tuple[Any, Any]:
         from gymnasium.envs import registration
     except ModuleNotFoundError:
         raise SourceError(
-            "This level needs Gymnasium. Install it with: pip install 'tdsim[gymnasium]'"
+            'This level needs Gymnasium. Install it with: pip install "tdsim[gymnasium]"'
         ) from None
     specs = [spec for spec in registration.registry.values() if str(spec.entry_point) in _DESCRIPTIONS]
     spec = next((spec for spec in specs if env_id.lower() in (spec.id.lower(), spec.name.lower())), None)

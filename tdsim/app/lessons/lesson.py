@@ -80,7 +80,9 @@ class PageKeys(Keys):
     # What is on show.
     overlays: str = ""
     inspector: Literal[False, True, "backup"] = False
-    chart: Literal["", "return", "steps", "reward", "total", "error", "delta", "start"] = ""
+    chart: Literal["", "return", "steps", "reward", "total", "error", "delta", "rate", "weights", "start"] = (
+        ""
+    )
     cell: tuple[int, ...] = Field(default=(), strict=False)
     difference: bool = False
     average: int = Field(default=0, ge=0, le=10_000)

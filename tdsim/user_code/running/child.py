@@ -3,6 +3,7 @@
 import json
 import linecache
 import os
+import re
 import sys
 import threading
 import time
@@ -23,6 +24,7 @@ from tdsim.user_code.running.outcome import Limits, Outcome, save_outcome
 from tdsim.user_code.running.sources import in_one_loop, read_sources
 
 _HERE = Path(__file__).parent
+_ASKS_FOR_AN_ENVIRONMENT = re.compile(r"^[^#\n]*(\b(import|from) [\w, ]*\btdsim\b|\.make\()", re.MULTILINE)
 _LINES_SHOWN = 3
 _LONGEST_MESSAGE = 500
 _MOVES_WITHOUT_END = 200_000  # in one episode and with no learning, as a greedy policy makes in a circle
@@ -57,7 +59,7 @@ class _Child:
     def run(self, path: Path, seed: int) -> None:
         sources = read_sources(path)
         text = "\n".join(source.text for source in sources)
-        record_every_environment(own_classes="tdsim" not in text and ".make(" not in text)
+        record_every_environment(own_classes=not _ASKS_FOR_AN_ENVIRONMENT.search(text))
         stand_ins.install(text, seed, self.outcome.remarks)
         program = sys.modules["__main__"] = ModuleType("__main__")
         program.__file__, sys.argv = str(Path.cwd() / path.name), [path.name]

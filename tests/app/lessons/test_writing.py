@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from tdsim import Simulation, TdsimError
+from tdsim.app.charts.curves import KINDS
 from tdsim.app.compare.comparison import Comparison
 from tdsim.app.compare.spec import AgentConfig, ComparisonSpec
 from tdsim.app.lessons.files import builtin_lessons
+from tdsim.app.lessons.lesson import PageKeys
 from tdsim.app.lessons.loading import load_lesson
 from tdsim.app.lessons.player import LessonPlayer
 from tdsim.app.lessons.writing import check_page, page_writer
@@ -98,6 +100,18 @@ def test_the_page_shows_the_very_scene_and_needs_a_second_file_only_if_keys_cann
     for one, other in zip(workspace.sims, shown.sims, strict=True):
         assert (one.agent, one.settings, one.steps) == (other.agent, other.settings, other.steps)
         assert np.array_equal(one.v, other.v) and bool(one.leader) == bool(other.leader)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_page_can_name_every_chart_of_the_window(kind):
+    assert PageKeys(title="A", text="", chart=kind).chart == kind
+
+
+def test_a_scene_with_the_chart_of_weights_keeps_it(tmp_path):
+    watch = watching("deadly-triad", None, steps=5)
+    watch.chart = "weights"
+    add(watch, tmp_path / "lecture.toml")
+    assert load_lesson(tmp_path / "lecture.toml").pages[0].keys.chart == "weights"
 
 
 def test_pages_are_added_to_a_lesson_without_disturbing_it_or_a_file_beside_it(tmp_path):

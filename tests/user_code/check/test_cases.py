@@ -31,6 +31,12 @@ def test_a_case_is_judged_fairly(name, rule, mistakes, notes, settings):
     assert settings.items() <= report.settings.items()
 
 
+def test_a_comment_that_names_tdsim_does_not_hide_the_programs_own_world(tmp_path):
+    comment = "# For the course: check it with tdsim, and do not use gym.make(...).\n"
+    (tmp_path / "mine.py").write_text(comment + (CASES / "own_world.py").read_text("utf-8"), "utf-8")
+    assert tdsim.check(tmp_path / "mine.py").passed
+
+
 def test_a_file_that_never_loads_is_stopped_at_its_line():
     (report,) = check_all(
         CASES / "endless_import.py", make_request("q-learning", False, {}), Limits(seconds=24)
