@@ -88,14 +88,14 @@ def begin_episode_at(env: EnvState, state: int) -> None:
 @kernel
 def sample(world: Outcomes, stream: Stream, state: int, action: int) -> tuple[int, float]:
     """Draw what follows an action: the row of the outcome table, and the reward."""
-    row = state * world.actions + action
+    row = nonnegative(state * world.actions) + action
     if len(world.probability) >= len(world.first):  # some pair has more than one outcome
         row, last = as_int64(world.first[row]), as_int64(world.first[row + 1]) - 1
         left = uniform(stream) - world.probability[row]
         while left >= 0.0 and row < last:
             row += 1
             left -= world.probability[row]
-    row = nonnegative(row)
+        row = nonnegative(row)
     reward = float(world.reward[row])
     if len(world.reward_sd) > 0 and world.reward_sd[row] > 0.0:
         reward += float(world.reward_sd[row]) * normal(stream)

@@ -75,16 +75,16 @@ def loop_for(
     ) -> None:
         """Act and learn until `last_step` or `last_episode`, or until the budget of work runs out."""
         clock, status = env.clock, agent.status
-        state, action, exploring = as_int64(clock.state), as_int64(clock.action), clock.exploring
+        state, action, exploring = nonnegative(as_int64(clock.state)), as_int64(clock.action), clock.exploring
         steps, t, earned = clock.steps, clock.episode_steps, clock.episode_return
         large = len(world.reward) > _OUTCOMES_IN_CACHE
         while steps < last_step and status.budget > 0:
-            state = nonnegative(state)
             if probe is not None:
                 action, exploring = forced_action(probe, agent, steps, state, action, exploring)
             if action == NOTHING:
                 action, exploring = choose(agent, settings, state)
-            action = nonnegative(action)
+            else:
+                action = nonnegative(action)
             row, reward, terminated, truncated = outcome(world, env, agent, settings, state, action, t)
             next_state = as_int64(world.next_state[row])
             if large:
@@ -118,7 +118,13 @@ def loop_for(
                 count_episode(env, episodes, t, earned)
                 agent.policy.exploration.epsilon *= settings.epsilon_decay
                 start(world, env, agent)
-                state, action, exploring, t, earned = as_int64(clock.state), NOTHING, False, 0, 0.0
+                state, action, exploring, t, earned = (
+                    nonnegative(as_int64(clock.state)),
+                    NOTHING,
+                    False,
+                    0,
+                    0.0,
+                )
                 if clock.episodes >= last_episode:
                     break
         clock.steps, clock.state, clock.action, clock.exploring = steps, state, action, exploring

@@ -21,7 +21,10 @@ _SIZE = _IN_SET.sum(axis=1).astype(np.uint8)
 _MEMBERS = np.argsort(1 - _IN_SET, axis=1, kind="stable").astype(np.uint8)
 
 # Sets of up to four divide twelve evenly, so the draw can be scaled without waiting to know the set.
-_BY_TWELFTH = np.take_along_axis(_MEMBERS[:16], np.arange(12) * _SIZE[:16, None] // 12, axis=1)
+# For each twelfth, one word then holds the action that it picks from each of the 16 sets, in two bits each.
+_SMALL_SETS = 16
+_PICKED = np.take_along_axis(_MEMBERS[:_SMALL_SETS], np.arange(12) * _SIZE[:_SMALL_SETS, None] // 12, axis=1)
+_BY_TWELFTH = 4 ** np.arange(_SMALL_SETS) @ _PICKED
 
 
 class Exploration(Record):
@@ -86,8 +89,8 @@ FIXED_POLICY = GivenTable(
 @kernel
 def pick(actions: int, draw: int) -> int:
     """One of a set of actions, each as likely. Every tie is broken here."""
-    if actions < len(_BY_TWELFTH):
-        return as_int64(_BY_TWELFTH[actions, below(draw, 12)])
+    if actions < _SMALL_SETS:
+        return as_int64(_BY_TWELFTH[below(draw, 12)]) >> 2 * actions & 3
     return as_int64(_MEMBERS[actions, below(draw, as_int64(_SIZE[actions]))])
 
 
@@ -197,5 +200,5 @@ def choose_action(agent: AgentState, settings: RuleSettings, state: int) -> tupl
     else:
         whether, which = two_draws(policy.stream)
         explore = whether < policy.exploration.epsilon * 2.0**32
-        action = pick((1 << len(policy.actions)) - 1 if explore else greedy, which)
+        action = pick(greedy | explore * ((1 << len(policy.actions)) - 1), which)
     return action, not contains(greedy, action)
