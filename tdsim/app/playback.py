@@ -35,6 +35,7 @@ _WAIT = 0.004  # seconds that a frame waits for the worker before repainting wha
 _GLIDE = 0.28  # seconds that a move takes on screen, unless the next is due sooner
 _IDLE_TIME = 0.0015  # seconds of a frame for the idle task while playing
 _LEARNING_PER_IDLE = 6
+_SLOW_READ = FRAME / 6  # seconds for copying what is drawn, beyond which that is done in every other frame
 
 
 class _Task(NamedTuple):
@@ -282,7 +283,10 @@ class Playback:
     def _start_slice(self) -> None:
         """Learn for the rest of the frame, leaving the idle task its share."""
         now, condition = time.perf_counter(), self.stop_condition
-        steps, seconds = self._steps_due(now), max(self._frame_began + FRAME - 0.001 - now, 0.004)
+        steps = self._steps_due(now)
+        # Nothing learns while the runs are read. At full speed, that must stay a small share of the time.
+        frames = 2 if steps == math.inf and now - self._read_at > _SLOW_READ else 1
+        seconds = max(self._frame_began + frames * FRAME - 0.001 - now, 0.004)
         idle_time = FRAME / 2 if not self.playing else _IDLE_TIME * (now + seconds >= self._idle_due)
         seconds -= min(idle_time, self._idle_seconds)
 

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
@@ -133,15 +134,16 @@ def compiled(function: _F, signature: Signature) -> _F:
             return _build(function, signature, None)
 
 
+@cache
 def unchecked(built: _F) -> _F:
     """A compiled kernel without the test of its arguments' types, which takes longer than a step."""
     overloads = getattr(built, "overloads", None)  # there are none if numba is switched off
     return next(iter(overloads.values())).entry_point if overloads else built
 
 
-def _prune(cache: Path) -> None:
+def _prune(builds: Path) -> None:
     """Delete the builds that have not been used for a month, and the oldest of too many."""
-    used = sorted(((mark.stat().st_mtime, mark.parent) for mark in cache.glob("*/used")), reverse=True)
+    used = sorted(((mark.stat().st_mtime, mark.parent) for mark in builds.glob("*/used")), reverse=True)
     for place, (when, folder) in enumerate(used):
         if place >= _MOST_BUILDS or when < time.time() - _UNUSED_SECONDS:
             shutil.rmtree(folder, ignore_errors=True)

@@ -118,13 +118,8 @@ def loop_for(
                 count_episode(env, episodes, t, earned)
                 agent.policy.exploration.epsilon *= settings.epsilon_decay
                 start(world, env, agent)
-                state, action, exploring, t, earned = (
-                    nonnegative(as_int64(clock.state)),
-                    NOTHING,
-                    False,
-                    0,
-                    0.0,
-                )
+                state = nonnegative(as_int64(clock.state))
+                action, exploring, t, earned = NOTHING, False, 0, 0.0
                 if clock.episodes >= last_episode:
                     break
         clock.steps, clock.state, clock.action, clock.exploring = steps, state, action, exploring

@@ -70,8 +70,7 @@ class Simulation(Readings, Pictured):
             check_pairing(level, chosen, leader._player)
             level = leader.history.level
             settings |= {name: getattr(leader.history.settings, name) for name in ("seed", "max_steps")}
-            sibling = next(iter(leader._followers), None)
-            self._forcing = sibling._forcing if sibling else ActionReplay(leader.replayer())
+            self._forcing = leader._shared_actions or ActionReplay(leader.replayer())
         self.leader = leader
         self.history: History = History(level, resolve_settings(level, chosen, settings))
         self._log = EpisodeLog()
@@ -89,6 +88,11 @@ class Simulation(Readings, Pictured):
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.agent.name} on {self.level.name!r} at step {self.steps:,}>"
+
+    @property
+    def _shared_actions(self) -> ActionReplay | None:
+        """Where its followers get its actions, if it has any."""
+        return next((follower._forcing for follower in self._followers), None)
 
     # Going on
 
@@ -129,8 +133,12 @@ class Simulation(Readings, Pictured):
         else:
             # Whoever runs by the clock is showing the run, and will want `last_step` without a replay.
             spare = int(seconds is not None and last_step > self.steps)
+            limits, shared = (
+                (last_step - spare, last_episode, deadline - time.perf_counter()),
+                self._shared_actions,
+            )
             with self._playing():
-                stop = self._player.play(last_step - spare, last_episode, deadline - time.perf_counter())
+                stop = shared.play(self._player, *limits) if shared else self._player.play(*limits)
             if spare and stop is not Stop.DIVERGED and self.episodes < last_episode:
                 self.step()
                 done = self.steps >= last_step or self.episodes >= last_episode

@@ -40,3 +40,40 @@ def test_the_order_in_which_followers_go_back_and_forth_changes_nothing(visits):
             alone = run_of("sarsa", run_of("q-learning"))
             alone.run(step)
             assert np.array_equal(follower.q, alone.q)
+
+
+def test_a_leader_that_runs_first_need_not_be_replayed():
+    leader = run_of("q-learning")
+    follower = run_of("sarsa", leader)
+    leader.run(500)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(follower._forcing._replayer, "play", None)
+        follower.run(499)
+    assert follower.move_table()["action"].tolist() == leader.move_table()["action"][:499].tolist()
+
+
+CHANGES = {
+    "run": lambda sim, amount: sim.run(amount),
+    "seek": lambda sim, amount: sim.seek(min(amount, sim.frontier)),
+    "set": lambda sim, amount: sim.set(epsilon=amount / 200),
+    "drive": lambda sim, amount: sim.drive(amount % 4),
+}
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from(["q-learning", "sarsa"]),
+    st.lists(st.tuples(st.sampled_from(["run", *CHANGES]), st.integers(0, 200), st.booleans()), max_size=8),
+)
+def test_actions_that_the_leader_kept_are_those_that_a_replay_gives(agent, changes):
+    leader, twin = run_of(agent), run_of(agent)
+    follower = run_of("sarsa", leader)
+    for change, amount, keeps_up in [*changes, ("run", 100, True)]:
+        for sim in (leader, twin):
+            CHANGES[change](sim, amount)
+        if keeps_up:
+            follower.seek(min(leader.steps, follower.frontier))
+            follower.run(leader.steps - follower.steps)
+    late = run_of("sarsa", twin)
+    late.run(twin.steps)
+    assert np.array_equal(follower.q, late.q)
