@@ -3,21 +3,24 @@
 Interpreted and compiled runs give identical results, so the choice is only one of time.
 """
 
+import atexit
 import math
+import sys
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from queue import LifoQueue
 from typing import Any, NamedTuple
 
+from tdsim.core.daemons import DAEMONS
 from tdsim.core.kernel import compiled, is_cached, types_of
 from tdsim.engine.compile_worker import CompileWorker
 
 # Loading numba and a cached loop takes most of a second, and compiling takes three.
 _PATIENCE_SECONDS = 1.0  # of interpreting, done or still to do
-_WAIT_SECONDS = 0.1  # for the compiler, before a run looks for Ctrl+C and its deadline
+_WAIT_SECONDS = 0.03  # for the compiler, before a run looks for Ctrl+C and its deadline
 
 
 class Recipe(NamedTuple):
@@ -80,9 +83,7 @@ def compile_now(
     while recipe not in _ready:
         with _starting:
             if not (build := _builds.get(recipe)):
-                thread = ThreadPoolExecutor(1, "compiler")
-                build = _builds[recipe] = thread.submit(_build, recipe, arguments)
-                thread.shutdown(wait=False)
+                build = _builds[recipe] = DAEMONS.submit(_build, recipe, arguments)
         _last_needed = time.monotonic()
         if wait([build], _WAIT_SECONDS).done:
             _builds.pop(recipe, None)
@@ -90,6 +91,13 @@ def compile_now(
         elif give_up():
             return None
     return _ready[recipe]
+
+
+@atexit.register
+def _finish_builds() -> None:
+    """An ordinary exit can crash a running compiler. After Ctrl+C, Python ends by the signal instead."""
+    if not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        wait([*_builds.values()])
 
 
 def _build(recipe: Recipe, arguments: tuple[Any, ...]) -> None:

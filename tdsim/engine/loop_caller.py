@@ -50,7 +50,7 @@ class LoopCaller:
         self._recipe: compiler.Recipe | None = None
         self._fast: Callable[..., None] | None = None  # for that recipe
         self._arguments: tuple[Any, ...] = (None,) * 7  # of the latest interpreted call
-        self._views = self._arguments
+        self._views: tuple[Any, ...] = self._arguments
 
     def call(
         self,

@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tdsim.app.compare.spec import Learner
-from tdsim.app.jobs import DAEMONS, Job
+from tdsim.app.jobs import Job
 from tdsim.core.arrays import Integers
+from tdsim.core.daemons import DAEMONS
 from tdsim.engine.simulation import Simulation
 from tdsim.engine.truth import rms_error
 from tdsim.lab.combinations import Combination

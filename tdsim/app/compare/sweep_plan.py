@@ -9,8 +9,9 @@ from tdsim.agents.support.agent import Agent
 from tdsim.app.agent_files import file_of, full_name
 from tdsim.app.compare.comparison import METRIC_OF, MOST_CELLS_AVERAGED, MOST_RUNS, Comparison
 from tdsim.app.compare.spec import FEWEST_AGENTS, MOST_AGENTS, AgentConfig, ComparisonSpec
-from tdsim.app.jobs import DAEMONS, Latest
+from tdsim.app.jobs import Latest
 from tdsim.app.parsing import whole_number
+from tdsim.core.daemons import DAEMONS
 from tdsim.core.errors import SettingError
 from tdsim.core.setting_table import SettingTable
 from tdsim.core.settings import SPECS, format_setting
