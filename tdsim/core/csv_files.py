@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
 
+from tdsim.core.arrays import Array
 from tdsim.core.files import replacing, unnamed_file, writing
 
 _BATCH = 2000  # rows
@@ -27,6 +28,10 @@ class CsvTable:
     def add(self, rows: Iterable[Sequence[Any]]) -> None:
         """None and NaN become empty cells."""
         self.add_numbers([_cell(value) for value in row] for row in rows)
+
+    def add_columns(self, columns: Iterable[Array]) -> None:
+        """The same for a table that is held as arrays, whose numbers are then checked all at once."""
+        self.add_numbers(zip(*map(_cells, columns), strict=True))
 
     def add_numbers(self, rows: Iterable[Sequence[float]]) -> None:
         """Add rows whose cells need no checking."""
@@ -58,6 +63,12 @@ def write_csv(path: str | os.PathLike[str], rows: Iterable[Mapping[str, Any]]) -
             table.add([list(first), list(first.values())])
             table.add(list(row.values()) for row in rows)
         table.save(path)
+
+
+def _cells(column: Array) -> list[Any]:
+    values: list[Any] = column.tolist()
+    plain = column.dtype.kind in "biuf" and (column == column).all()
+    return values if plain else [*map(_cell, values)]
 
 
 def _cell(value: Any) -> Any:

@@ -69,8 +69,8 @@ class EpisodeBuffer(NamedTuple):
 
 
 def new_episode_buffer(size: int = 1) -> EpisodeBuffer:
-    """Room for `size` episodes, a power of two."""
-    return EpisodeBuffer(np.zeros(size), np.zeros(size, np.int64))
+    """Room for `size` episodes, a power of two. Clearing it would take longer than a short run."""
+    return EpisodeBuffer(np.empty(size), np.empty(size, np.int64))
 
 
 @kernel

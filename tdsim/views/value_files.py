@@ -22,7 +22,7 @@ def write_values_csv(sim: Simulation, path: Path, report: Callable[[float], None
             report(first / count)
             columns = sim.value_table(np.arange(first, min(first + _BATCH, count)))
             table.add([list(columns)] * (first == 0))
-            table.add(zip(*(column.tolist() for column in columns.values()), strict=True))
+            table.add_columns(columns.values())
         table.save(path)
 
 

@@ -180,7 +180,7 @@ class Level(Pictured):
     def episodic(self) -> bool:
         """Whether any of its maps has a terminal."""
         ends = np.array([tile.kind in ("goal", "pit") for tile in self.tiles])
-        return any(ends[stage.cells].any() for stage in self.stages)
+        return bool(self.counts[ends].any()) or any(ends[stage.cells].any() for stage in self.stages)
 
     @property
     def max_steps(self) -> int | None:
@@ -226,10 +226,13 @@ class Level(Pictured):
 
     def check(self) -> "Level":
         """Return the level if every one of its maps can be run; otherwise raise a LevelError."""
-        for stage in self.stages:
-            for error in self.at(stage.step).errors():
-                raise error
+        if not self._can_run:
+            raise next(error for stage in self.stages for error in self.at(stage.step).errors())
         return self
+
+    @cached_property
+    def _can_run(self) -> bool:
+        return not any(self.at(stage.step).errors() for stage in self.stages)
 
     def errors(self) -> list[SourceError]:
         """Whatever keeps this map from being run."""

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, splu
 
-from tdsim.core.arrays import Flags, Floats
+from tdsim.core.arrays import Flags, Floats, Integers
 from tdsim.core.errors import SolverError
 from tdsim.world.solver.problem import zero_if_cancelled
 
@@ -31,21 +32,47 @@ def chain_values(moves: csr_array, ending: Floats, reward: Floats) -> tuple[Floa
     same = reward.sum() / ending.sum()
     if np.allclose(reward, same * ending, rtol=1e-15, atol=0):  # every episode has the same return
         return np.full(len(reward), same), np.full(len(reward), abs(same))
+    # Corridors and single paths are cheap to factor at any size.
+    large = moves.nnz > max(_MOST_FACTORED, 2.2 * len(reward))
+    if large and (order := _order_by_parts(moves)) is not None:
+        v, sizes = np.empty((2, len(order)))
+        chain = _Chain(moves[order][:, order], ending[order], ordered=True)
+        v[order], sizes[order] = _factored_values(chain, reward[order])
+        return v, sizes
     chain = _Chain(moves, ending)
-    # Corridors and single paths are cheap to factor at any size. Two grids cannot find values that are
-    # tiny beside the rest, as they are where rewards are few.
-    if moves.nnz > max(_MOST_FACTORED, 2.2 * len(reward)) and np.count_nonzero(reward) > len(reward) / 2:
+    # Two grids cannot find values that are tiny beside the rest, as they are where rewards are few.
+    if large and np.count_nonzero(reward) > len(reward) / 2:
         with suppress(SolverError):
             v = chain.refine(reward, _two_grids(chain.system), lambda v: 100 * np.abs(v).min())
             return v, np.abs(v)
+    return _factored_values(chain, reward)
+
+
+def _factored_values(chain: "_Chain", reward: Floats) -> tuple[Floats, Floats]:
     rewards = np.column_stack([reward, np.abs(reward)] if reward.min() < 0 < reward.max() else [reward])
     found = _solve_around_traps(chain, rewards) if chain.is_slow else chain.solve(rewards)
     sizes = np.abs(found[:, -1])
     return zero_if_cancelled(found[:, 0], np.minimum(sizes, 100 * np.abs(reward).max())), sizes
 
 
+def _order_by_parts(moves: csr_array) -> Integers | None:
+    """An order of the states in which each strongly connected part is factored by itself.
+
+    The layers of a level with items are such parts, and to mix them would fill the factors. None if one part
+    is much of the chain.
+    """
+    parts = connected_components(moves, connection="strong")[1]  # moves lead only to lower numbers
+    if np.bincount(parts).max() > len(parts) / 16:
+        return None
+    inside = moves.copy()
+    inside.data[parts.repeat(np.diff(moves.indptr)) != parts[moves.indices]] = 0
+    inside.eliminate_zeros()
+    return np.lexsort((_Chain(inside, np.ones(len(parts))).factors.perm_c, -parts))
+
+
 class _Chain:
-    def __init__(self, moves: csr_array, ending: Floats) -> None:
+    def __init__(self, moves: csr_array, ending: Floats, ordered: bool = False) -> None:
+        self.ordered = ordered  # whether its states are already in a good order for factoring
         self.moves = csr_array(moves - diags_array(moves.diagonal())) if moves.diagonal().any() else moves
         self.ending, self.leaving = ending, ending + self.moves.sum(axis=1)
         # The slight excess keeps the system from being singular by rounding. Refinement takes it out again.
@@ -53,7 +80,7 @@ class _Chain:
 
     @cached_property
     def factors(self) -> SuperLU:
-        return _factor(self.system)
+        return _factor(self.system, self.ordered)
 
     @cached_property
     def is_slow(self) -> bool:
@@ -84,10 +111,11 @@ class _Chain:
         raise SolverError(_TOO_SLOW)
 
 
-def _factor(system: csr_array) -> SuperLU:
+def _factor(system: csr_array, ordered: bool = False) -> SuperLU:
     # A dominant diagonal needs no pivoting, which would mix a huge reward into states that never meet it.
     options = {"SymmetricMode": True}
-    return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, panel_size=2, options=options)
+    ordering: Literal["NATURAL", "MMD_AT_PLUS_A"] = "NATURAL" if ordered else "MMD_AT_PLUS_A"
+    return splu(system.tocsc(), ordering, diag_pivot_thresh=0, relax=1, panel_size=2, options=options)
 
 
 def _two_grids(system: csr_array) -> Callable[[Floats], Floats]:
@@ -133,7 +161,7 @@ def _solve_around_traps(chain: _Chain, rewards: Floats) -> Floats:
         if traps.sum() > min(_MOST_TRAPS, _MOST_DENSE / len(traps)):
             break
         rows = chain.moves[~traps]
-        rest = _Chain(rows[:, ~traps], chain.ending[~traps] + rows @ traps)
+        rest = _Chain(rows[:, ~traps], chain.ending[~traps] + rows @ traps, chain.ordered)
         if not traps.all() and rest.is_slow:
             continue
         count, v = int(traps.sum()), np.empty_like(rewards)

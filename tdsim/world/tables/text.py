@@ -29,8 +29,10 @@ class _Row(NamedTuple):
 
 def read_text(text: str, level: Level, keep_blank_rows: bool = False) -> dict[str, Any]:
     """The parts of the table. Cells that are not numbers stay text."""
-    text = re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufe0f", "").replace("−", "-").replace("∞", "inf")
-    lines = re.sub(r"\Asep=.(?=\n)|(?m:^```\w*$)", "", unbracketed(text.removeprefix("\ufeff"))).split("\n")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\ufe0f", "").replace("−", "-").replace("∞", "inf")
+    text = re.sub(r"\Asep=.(?=\n)", "", unbracketed(text.removeprefix("\ufeff")))
+    lines = re.sub(r"\n```\w*(?=\n)", "\n", f"\n{text}\n")[1:-1].split("\n")
     numbered = [(n, line) for n, line in enumerate(lines, 1) if line.strip() or keep_blank_rows]
     for at, (_, line) in enumerate(numbered[:_MOST_CAPTIONS]):
         if _is_header(line, numbered[at + 1 : at + 2], level):
@@ -98,7 +100,7 @@ def _grid(lines: Sequence[tuple[int, str]], level: Level) -> Array:
             rows = _by_character(lines, columns) if any(" " in line for _, line in lines) else rows
     elif not has_numbers and len(lines[0][1]) <= columns and any(len(row.cells) != columns for row in rows):
         rows = _by_character(lines, columns)
-    filled = [row for row in rows if any(cell.strip() for cell in row.cells)]
+    filled = [row for row in rows if "".join(row.cells).strip()]
     rows = rows if len(rows) in (level.shape[0], level.states) or not filled else filled
     usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     for row in rows:
@@ -106,7 +108,8 @@ def _grid(lines: Sequence[tuple[int, str]], level: Level) -> Array:
             raise SettingError(
                 f"has {len(row.cells):,} cells in line {row.line:,}, but {usual:,} in most others."
             )
-    cells = np.char.strip(np.array([row.cells[:usual] for row in rows], str).reshape(len(rows), usual))
+    stripped = [cell.strip() for row in rows for cell in row.cells[:usual]]
+    cells = np.array(stripped, object).reshape(len(rows), usual)  # as str, each would be as long as the longest
     numbers = [row.line for row in rows]
     if cells.shape not in (level.shape, (level.states, len(level.actions))) and cells.size:
         cells, numbers = _without_margins(cells, numbers)
@@ -115,7 +118,7 @@ def _grid(lines: Sequence[tuple[int, str]], level: Level) -> Array:
         cell.lower() in signs or ARROWS.keys() >= set(cell) > set()
         for cell in set(cells[:200].ravel().tolist())
     )
-    return _numbers(cells, numbers) if has_numbers and not drawn else cells
+    return _numbers(cells, numbers) if has_numbers and not drawn else cells.astype(str)
 
 
 def _by_character(lines: Sequence[tuple[int, str]], columns: int) -> list[_Row]:

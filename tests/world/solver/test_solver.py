@@ -217,6 +217,17 @@ def test_two_grids_agree_with_factoring(monkeypatch):
     assert_allclose(solve(field(40, step_reward=-1), 1, "random").v, factored, rtol=1e-10)
 
 
+@pytest.mark.parametrize("gamma", [0.9, 1])
+def test_factoring_layer_by_layer_agrees_with_factoring_all_at_once(monkeypatch, gamma):
+    def coins():
+        return level_from_text('slip = 0.2\nmap = """\nSc.c\n.c.c\nc.cG\n"""\ntiles.c = {reward = 2, once = true}')
+
+    together = solve(coins(), gamma, "random").v
+    monkeypatch.setattr("tdsim.world.solver.linear._MOST_FACTORED", 0)
+    monkeypatch.setattr("tdsim.world.solver.linear._two_grids", None)
+    assert_allclose(solve(coins(), gamma, "random").v, together, rtol=1e-12)
+
+
 def test_greedy_return_averages_over_ties_and_starts():
     walk = level("*SS.G", moves="left-right")
     assert greedy_return(walk, np.zeros((5, 2)), 1) == pytest.approx((-0.5 + 0) / 2)
