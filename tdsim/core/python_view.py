@@ -1,5 +1,6 @@
 """A kernel's arguments in the forms that plain Python reads soonest. They share the originals' memory."""
 
+import ctypes
 from functools import cache
 from typing import Any, TypeVar
 
@@ -26,4 +27,8 @@ def python_view(part: _T) -> _T:
 
 @cache
 def _structure(layout: np.dtype[Any]) -> Any:
-    return np.ctypeslib.as_ctypes_type(layout)
+    """A record's fields are aligned as C aligns them."""
+    fields = [(name, np.ctypeslib.as_ctypes_type(layout[name])) for name in layout.names or ()]
+    structure = type("Record", (ctypes.Structure,), {"_fields_": fields})
+    assert ctypes.sizeof(structure) == layout.itemsize
+    return structure

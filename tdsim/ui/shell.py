@@ -199,7 +199,7 @@ class Shell:
             with self.guard():
                 self.dialogs[-1].paint(ui)
         ui.text_input.drop_if_gone()
-        ui.top(area, 18)
+        ui.top(area, 18 + max(0, ui.notices_top - area.top) / ui.scale)
         paint_jobs(ui, area, self.jobs.shown)
         self.messages.paint(ui, area)
         if ui.menu:

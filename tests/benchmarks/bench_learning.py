@@ -99,9 +99,6 @@ def every_agent():
     for name, agent in AGENTS.items():
         settings = {} if agent.is_dynamic_programming else {"max_steps": 1000}
         steps = int(0.15 * rate(levels[0], name, 20_000, **settings))
-        if agent.most_states:
-            print(f"{name:26}{rate(levels[0], name, steps, **settings) / 1e6:8.1f}")
-            continue
         fitting = [level for level in levels if level.states <= (agent.most_states or level.states)]
         print(
             f"{name:26}" + "".join(f"{rate(level, name, steps, **settings) / 1e6:9.1f}" for level in fitting)

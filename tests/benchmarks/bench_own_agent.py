@@ -75,6 +75,12 @@ def seconds(work):
     return time.process_time() - began
 
 
+def single_steps(name, level, cls, count=3000):
+    sim = tdsim.Simulation(level, cls, **SETTINGS)
+    spent = min(seconds(lambda: [sim.step().number for _ in range(count)]) for _ in range(ROUNDS))
+    print(f"Own agent {cls.__name__} on {name}: {spent / count * 1e6:.0f} µs for a call of step()")
+
+
 def main():
     large = ["S" + "." * 299, *["." * 300] * 298, "." * 299 + "G"]
     for cls in (WithArrays, WithLists):
@@ -82,6 +88,7 @@ def main():
             sim = tdsim.Simulation(level, cls, **SETTINGS)
             label = f"Own agent {cls.__name__} on {name}"
             compare(label, partial(sim.run, STEPS), partial(on_gymnasium, cls), 1)
+            single_steps(name, level, cls)
     for cls in (WithArrays, WithLists):
         sweep = partial(tdsim.sweep, "cliff", cls, runs=10, steps=STEPS // 10, **SETTINGS)
         compare(f"Own agent {cls.__name__} in a sweep", sweep, partial(on_gymnasium, cls), 1)

@@ -52,6 +52,7 @@ class Pointers:
         ui.top(rect, GAP)
         strip = ui.inset(ui.top(rect, down * height + 12), GAP, 0)
         ui.box(strip, mix(ui.theme.panel, ui.theme.accent, 0.12), 10, ui.theme.accent)
+        ui.notices_top = strip.bottom
         inside = ui.inset(strip, GAP, 8)
         buttons = ui.right(inside, 80)
         first = ui.top(buttons, 24, 4)

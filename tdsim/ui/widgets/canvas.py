@@ -45,11 +45,13 @@ class Canvas:
         self.menu: Menu | None = None
         self.floating: Callable[[], None] | None = None  # paints over everything else, for this frame only
         self.take_key: Callable[[pygame.Event], bool] | None = None  # is offered a key before the shortcuts
+        self.notices_top = 0  # messages are painted below this, so that they cover nothing that must be read
         self.state: dict[Hashable, Any] = {}  # what controls keep between paints, such as a scroll position
 
     def clear(self) -> None:
         """Forget what the last paint declared."""
         self.floating = self.take_key = None
+        self.notices_top = 0
         self.pointer.clear()
         self.text_input.entries.clear()
 

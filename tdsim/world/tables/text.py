@@ -109,7 +109,9 @@ def _grid(lines: Sequence[tuple[int, str]], level: Level) -> Array:
                 f"has {len(row.cells):,} cells in line {row.line:,}, but {usual:,} in most others."
             )
     stripped = [cell.strip() for row in rows for cell in row.cells[:usual]]
-    cells = np.array(stripped, object).reshape(len(rows), usual)  # as str, each would be as long as the longest
+    cells = np.array(stripped, object).reshape(
+        len(rows), usual
+    )  # as str, each would be as long as the longest
     numbers = [row.line for row in rows]
     if cells.shape not in (level.shape, (level.states, len(level.actions))) and cells.size:
         cells, numbers = _without_margins(cells, numbers)

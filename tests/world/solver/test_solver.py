@@ -220,7 +220,9 @@ def test_two_grids_agree_with_factoring(monkeypatch):
 @pytest.mark.parametrize("gamma", [0.9, 1])
 def test_factoring_layer_by_layer_agrees_with_factoring_all_at_once(monkeypatch, gamma):
     def coins():
-        return level_from_text('slip = 0.2\nmap = """\nSc.c\n.c.c\nc.cG\n"""\ntiles.c = {reward = 2, once = true}')
+        return level_from_text(
+            'slip = 0.2\nmap = """\nSc.c\n.c.c\nc.cG\n"""\ntiles.c = {reward = 2, once = true}'
+        )
 
     together = solve(coins(), gamma, "random").v
     monkeypatch.setattr("tdsim.world.solver.linear._MOST_FACTORED", 0)
