@@ -32,7 +32,7 @@ FRAME = 1 / 60  # seconds
 SPEEDS = (1, 2, 4, 8, 20, 40, 100, 250, 1000, 3000, 10_000, 100_000, 1_000_000, math.inf)
 
 _WAIT = 0.004  # seconds that a frame waits for the worker before repainting what it has
-_GLIDE = 0.28  # seconds that a move takes on screen, unless the next is due sooner
+_GLIDE = 0.2  # seconds that a move takes on screen, unless the next is due sooner
 _IDLE_TIME = 0.0015  # seconds of a frame for the idle task while playing
 _LEARNING_PER_IDLE = 6
 _SLOW_READ = FRAME / 6  # seconds for copying what is drawn, beyond which that is done in every other frame
@@ -182,8 +182,13 @@ class Playback:
         skipped, self._skipped = self._skipped, False
         while self._collect() and self._queue and not skipped:
             self._start_queued()
-        # Slow playback may go on for a whole lecture, so its glides are painted on every other frame.
-        rest = 1.5 * FRAME if self.playing and self.speed < 4 else 0
+        # Slow playback may go on for a whole lecture. So a step is made before its frame is painted, which
+        # saves a frame, and its glide is painted on every other frame.
+        slow = self.playing and self.speed < 4 and not self.stop_condition
+        if slow and not (self.pending or self._unread) and self._steps_due(now):
+            self._start_slice()
+            self._collect()
+        rest = 1.5 * FRAME * slow
         gliding = self._read_at < min(self._moved_at + _GLIDE, now - rest)
         return not self.idle or self._unread or bool(self.messages) or gliding or self._steps_due(now) > 0
 

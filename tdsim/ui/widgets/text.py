@@ -21,6 +21,7 @@ def font(size: float, bold: bool = False) -> pygame.Font:
     return _font(max(1, round(size)), bold)
 
 
+@lru_cache(maxsize=4096)
 def width(text: str, size: float, bold: bool = False) -> int:
     """How wide a line is when drawn."""
     return font(size, bold).size(printable(text))[0]

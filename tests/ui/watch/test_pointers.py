@@ -32,6 +32,13 @@ def test_a_first_launch_names_the_parts_and_blocks_nothing(user, monkeypatch):
     assert (user.shell.active_name, tab.pointers) == ("Lessons", None)
 
 
+def test_a_message_appears_below_the_notes(user, monkeypatch):
+    launch(user, monkeypatch, "first-steps", "--step", "3")
+    user.shell.notify("Hello")
+    user.resize((1366, 768))
+    assert user.find("Hello").top > user.find("Close").bottom
+
+
 def test_they_come_once_and_again_on_request(user, monkeypatch):
     tab = launch(user, monkeypatch, "first-steps", "--step", "3")
     user.click("Close")
