@@ -116,14 +116,20 @@ class Player:
         last_episode: int = NEVER,
         seconds: float = math.inf,
         observer: Observer | None = None,
+        heading_for: int = 0,
     ) -> Stop:
-        """Go on to `last_step` or the end of `last_episode`, making at least one step before time is up."""
-        deadline, self._next_due = time.perf_counter() + seconds, 0
+        """Go on to `last_step` or the end of `last_episode`, making at least one step before time is up.
+
+        If further calls will go on to a later step, `heading_for` says so: it may be worth compiling.
+        """
+        deadline, goal, self._next_due = time.perf_counter() + seconds, max(last_step, heading_for), 0
         self._settle()
         stop = self._reason_to_stop(last_step, last_episode, observer)
         with held_interrupt(stop is None and last_step > self.run.clock.steps + 1) as interrupted:
             while stop is None:
-                moved = self._slice(last_step, last_episode, deadline - time.perf_counter(), observer)
+                clock, left = self.run.clock, deadline - time.perf_counter()
+                ahead = min(goal - clock.steps, (last_episode - clock.episodes) * _TYPICAL_EPISODE)
+                moved = self._slice(Limits(last_step, last_episode, left, ahead), observer)
                 stop = self._reason_to_stop(last_step, last_episode, observer) if moved else Stop.DIVERGED
                 if stop is None and (interrupted() or time.perf_counter() >= deadline):
                     stop = Stop.TIME
@@ -161,10 +167,10 @@ class Player:
             return Stop.BREAKPOINT
         return Stop.DONE if clock.steps >= last_step or clock.episodes >= last_episode else None
 
-    def _slice(self, last_step: int, last_episode: int, seconds: float, observer: Observer | None) -> bool:
+    def _slice(self, limits: Limits, observer: Observer | None) -> bool:
         """One call of the loop, up to whatever is due next. False if a leader has no more moves to give."""
         first, stride = self.run.clock.steps, self.stride
-        ahead = min(last_step - first, (last_episode - self.run.clock.episodes) * _TYPICAL_EPISODE)
+        last_step, last_episode, seconds, ahead = limits
         pause = min(last_step, self._next_happening(), first - first % stride + stride)
         if not self.run.can_advance:
             self._run_again()

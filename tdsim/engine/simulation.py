@@ -154,7 +154,8 @@ class Simulation(Readings, Pictured):
         while self.steps < last_step and self.episodes < last_episode and not self.divergence:
             observer.clear()
             with self._playing():
-                self._player.play(min(last_step, self.steps + _LOG_CHUNK), last_episode, 0.1, observer)
+                pause = min(last_step, self.steps + _LOG_CHUNK)
+                self._player.play(pause, last_episode, 0.1, observer, heading_for=last_step)
             yield observer.moves.copy()
 
     def move_table(self, last: int | None = None) -> Array:

@@ -180,4 +180,19 @@ def test_between_slow_steps_there_is_nothing_to_paint(monkeypatch):
             painted.append(number)
             with playback.reading():
                 pass
-    assert painted[:10] == [2, 4, 6, 8, 10, 12, 14, 16, 18, 60]  # the glide, and then the next step
+    assert painted[:7] == [2, 4, 6, 8, 10, 12, 60]  # the glide, and then the next step
+
+
+@pytest.mark.parametrize(("reading", "learning"), [(0.001, 1 / 60 - 0.002), (0.005, 2 / 60 - 0.006)])
+def test_flat_out_a_slow_copy_is_made_in_every_other_frame(monkeypatch, reading, learning):
+    playback, clock, asked = Playback([sim()]), [100.0], []
+    monkeypatch.setattr("tdsim.app.playback.time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(playback.runs, "advance", lambda steps, condition, seconds: asked.append(seconds))
+    playback.speed = math.inf
+    playback.play()
+    playback.poll()
+    with playback.reading():
+        clock[0] += reading
+    while playback.working:
+        playback.poll()
+    assert asked == [pytest.approx(learning)]  # the rest of one or two frames, less a millisecond
