@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from numpy import inf, nan
@@ -6,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tdsim
 from tdsim.core.outcomes import action_values
 from tdsim.world.loading import level_from_text
-from tdsim.world.solver import evaluate, greedy_return, solve
+from tdsim.world.solver import evaluate, greedy_return, linear, solve
 
 TILES = """
 [tiles.u]
@@ -226,8 +228,9 @@ def test_factoring_layer_by_layer_agrees_with_factoring_all_at_once(monkeypatch,
 
     together = solve(coins(), gamma, "random").v
     monkeypatch.setattr("tdsim.world.solver.linear._MOST_FACTORED", 0)
-    monkeypatch.setattr("tdsim.world.solver.linear._two_grids", None)
+    monkeypatch.setattr(linear, "_factor", factor := Mock(wraps=linear._factor))
     assert_allclose(solve(coins(), gamma, "random").v, together, rtol=1e-12)
+    assert any(call.args[1:] == (True,) for call in factor.call_args_list)  # in the order of its layers
 
 
 def test_greedy_return_averages_over_ties_and_starts():
