@@ -104,12 +104,12 @@ def loop_for(
             move = Move(state, action, reward, next_state, next_action, terminated, truncated, t)
             if probe is not None and next_action == WAIT:
                 clock.waiting_state, clock.waiting_action, clock.waiting_reward = state, action, reward
-                clock.waiting, next_action = True, NOTHING
+                clock.waiting, next_action, status.budget = True, NOTHING, 0
             else:
                 learn(agent, settings, shaped(env.potential, settings.gamma, move), tape)
-            steps, t, earned = steps + 1, t + 1, earned + reward
             if probe is not None:
-                note_actions(probe, action, next_action, truncated)
+                note_actions(probe, steps, action, next_action, truncated)
+            steps, t, earned = steps + 1, t + 1, earned + reward
             if tape is not None and probe is not None:
                 after_step(probe, tape, settings, move, steps, clock.episodes, world, row, exploring)
 

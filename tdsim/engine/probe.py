@@ -67,23 +67,33 @@ def forced_action(
 
 
 @kernel
-def forced_next_action(
-    probe: Probe, agent: AgentState, step: int, state: int, truncated: bool
-) -> tuple[int, bool]:
+def _forced_next(probe: Probe, step: int, truncated: bool) -> int:
     forced = probe.forced[step - probe.cursor.first_forced].next_action if len(probe.forced) else NOTHING
     # After a truncation no next action will come, so there is nothing to wait for.
-    return _with_exploring(agent, state, NOTHING if truncated and forced == WAIT else forced)
+    return NOTHING if truncated and forced == WAIT else forced
 
 
 @kernel
-def note_actions(probe: Probe, action: int, next_action: int, truncated: bool) -> None:
-    """An A′ that was not chosen at the time is the next step's action, unless the episode was cut short."""
+def forced_next_action(
+    probe: Probe, agent: AgentState, step: int, state: int, truncated: bool
+) -> tuple[int, bool]:
+    return _with_exploring(agent, state, _forced_next(probe, step, truncated))
+
+
+@kernel
+def note_actions(probe: Probe, step: int, action: int, next_action: int, truncated: bool) -> None:
+    """An A′ that was not chosen at the time is the next step's action, unless the episode was cut short.
+
+    After a move by hand, whoever repeats it waits for A′ too.
+    """
     cursor, noted = probe.cursor, probe.cursor.noted
     if noted < len(probe.taken):
         if cursor.left_open:
             probe.taken[noted - 1].next_action = action
-        probe.taken[noted].action, probe.taken[noted].next_action = action, max(next_action, NOTHING)
-        cursor.noted, cursor.left_open = noted + 1, next_action < 0 and not truncated
+        if _forced_next(probe, step, truncated) == WAIT:
+            next_action = WAIT
+        probe.taken[noted].action, probe.taken[noted].next_action = action, next_action
+        cursor.noted, cursor.left_open = noted + 1, next_action == NOTHING and not truncated
 
 
 @kernel

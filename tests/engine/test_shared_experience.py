@@ -77,3 +77,19 @@ def test_actions_that_the_leader_kept_are_those_that_a_replay_gives(agent, chang
     late = run_of("sarsa", twin)
     late.run(twin.steps)
     assert np.array_equal(follower.q, late.q)
+
+
+@pytest.mark.parametrize("agent", ["sarsa", "q-learning"])
+def test_after_a_move_by_hand_a_follower_waits_for_the_next_action_too(agent):
+    leader, alone = run_of(agent), run_of("sarsa")
+    follower = run_of("sarsa", leader)
+    for action in ("up", "down", "left", "right", "up", "down", "left", "down", "up"):
+        leader.drive(action)
+        step, expected = follower.step(), alone.drive(action)
+        assert (step.waiting, step.next_action) == (expected.waiting, expected.next_action) or step.truncated
+        if step.truncated:
+            break
+        assert step.waiting and np.array_equal(follower.q, alone.q)
+    late = run_of("sarsa", leader)
+    late.run(follower.steps)
+    assert np.array_equal(late.q, follower.q)
