@@ -22,6 +22,8 @@ def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
     from rich import progress
     from rich.console import Console
 
+    from tdsim.engine.compiler import is_compiling
+
     columns: list[Any] = [
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -30,7 +32,15 @@ def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
     ]
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda done: bar.update(task, completed=done)
+
+        def show(done: float) -> None:
+            # The few steps that are made meanwhile would predict a wait of many hours.
+            if is_compiling():
+                bar.update(task, description="Compiling")
+            else:
+                bar.update(task, description=label, completed=done)
+
+        yield show
 
 
 def learn(

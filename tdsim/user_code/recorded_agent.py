@@ -106,6 +106,7 @@ def _verdict(identity: Identity) -> str:
         return identity.sentence
     if len(identity.suspects) == 1:
         cause = " ".join(f"Likely mistake: {each.text}" for each in identity.suspects[0].mistakes)
+        cause = cause.replace("`", "")  # the window has no font for code
     elif identity.suspects:
         cause = "More than one mistake would give its numbers, and tdsim check lists them."
     else:

@@ -67,6 +67,6 @@ def reference_note(names: Sequence[str], references: Sequence[str]) -> str:
     if len(users) == 1:
         return f"Measured against the exact {references[0]}"
     if len(users) > _MOST_LISTED or sum(map(len, users.values())) > len(set(names)):
-        return "Not one reference: each is measured against the exact values for its own settings"
+        return "Each is measured against the exact values for its own settings"
     parts = (f"{' and '.join(group)} against the {reference}" for reference, group in users.items())
-    return f"Not one reference: {'; '.join(parts)}"
+    return f"Measured differently: {'; '.join(parts)}"

@@ -77,7 +77,8 @@ class Choices:
                     "fixed-ties",
                     "Ties are always broken the same way, as np.argmax and max do. "
                     "Choose among the best at random.",
-                    f"Of {len(actions):,} choices between equally good actions, {same:,} took the {which}.",
+                    f"Of {len(actions):,} choices between equally good actions, {same:,} took the {which}. "
+                    f"Chance would give about {chance.sum():,.0f}. Exploring moves are counted too.",
                     False,
                     int(self.moves[ties][0]) + 1,
                 )

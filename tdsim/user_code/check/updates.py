@@ -144,8 +144,8 @@ def _findings(identity: Identity) -> Iterator[Finding]:
     recording, suspects = evidence.recording, identity.suspects
     assert identity.agent
     if len(suspects) == 1:
-        proof = "That gives" if len(suspects[0].mistakes) == 1 else "The two give"
-        proof = f"\n{proof} your numbers in all {suspects[0].replay.agreed:,} steps that were replayed."
+        which, count = "it" if len(suspects[0].mistakes) == 1 else "both", suspects[0].replay.agreed
+        proof = f"\ntdsim tried {which} on {count:,} of your steps, and got your numbers every time."
         last = suspects[0].mistakes[-1]
         found = [
             Finding(x.name, f"Likely mistake: {x.text}" + proof * (x is last)) for x in suspects[0].mistakes
@@ -168,7 +168,7 @@ def _findings(identity: Identity) -> Iterator[Finding]:
             else ", at the step limit" * bool(made["truncated"])
         )
         line = recording.line_at(step)
-        where += f" ({line.short})" if line else ""
+        where += f" (the move is made in {line.short})" if line else ""
         differences = [
             _difference(recording, i, step, x)
             for i, x in sorted(departure.expected.items())[:_MOST_DIFFERENCES]

@@ -27,7 +27,8 @@ class Pane(NamedTuple):
 def panes_of(names: Sequence[str], difference: bool = False) -> list[Pane]:
     """Two agents' difference has a grid of its own. With more agents, differences replace their grids."""
     panes = [Pane(k, name) for k, name in enumerate(names)]
-    gaps = [Pane(k, f"{name} − {names[0]}", True) for k, name, _ in panes[1:]]
+    terms = [f"({name})" if "=" in name else name for name in names]  # or it would read as "α = 0.5 − Sarsa"
+    gaps = [Pane(k, f"{terms[k]} − {terms[0]}", True) for k, _, _ in panes[1:]]
     return panes[: 2 if len(panes) == 2 else 1] + gaps if difference else panes
 
 

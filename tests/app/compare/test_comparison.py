@@ -288,7 +288,7 @@ def test_the_optimal_return_is_on_show_though_no_agent_comes_near_it(runs):
 def test_an_error_chart_says_which_agent_has_which_reference():
     chart = settle(compare("cliff", "sarsa", "q-learning"), "error")
     assert chart.remark == (
-        "Not one reference: Sarsa against the best ε-greedy q (ε = 0.1); Q-learning against the optimal q"
+        "Measured differently: Sarsa against the best ε-greedy q (ε = 0.1); Q-learning against the optimal q"
     )
 
 
