@@ -133,10 +133,8 @@ class Simulation(Readings, Pictured):
         else:
             # Whoever runs by the clock is showing the run, and will want `last_step` without a replay.
             spare = int(seconds is not None and last_step > self.steps)
-            limits, shared = (
-                (last_step - spare, last_episode, deadline - time.perf_counter()),
-                self._shared_actions,
-            )
+            limits = last_step - spare, last_episode, deadline - time.perf_counter()
+            shared = self._shared_actions
             with self._playing():
                 stop = shared.play(self._player, *limits) if shared else self._player.play(*limits)
             if spare and stop is not Stop.DIVERGED and self.episodes < last_episode:

@@ -18,6 +18,8 @@ Title = Annotated[str, Field(min_length=1, max_length=100, pattern=LINE)]
 Section = Annotated[str, Field(max_length=40, pattern=LINE)]  # of Sutton & Barto, such as "6.1"
 Words = Annotated[str, Field(max_length=5000, pattern=LINES)]
 
+ChartKind = Literal["", "return", "steps", "reward", "total", "error", "delta", "rate", "weights", "start"]
+
 
 class Question(Keys):
     """The keys of a page's [pages.question]."""
@@ -80,9 +82,7 @@ class PageKeys(Keys):
     # What is on show.
     overlays: str = ""
     inspector: Literal[False, True, "backup"] = False
-    chart: Literal["", "return", "steps", "reward", "total", "error", "delta", "rate", "weights", "start"] = (
-        ""
-    )
+    chart: ChartKind = ""
     cell: tuple[int, ...] = Field(default=(), strict=False)
     difference: bool = False
     average: int = Field(default=0, ge=0, le=10_000)
