@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -147,3 +148,8 @@ def place_in_home(name: str) -> Path:
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Also mends the doubled carriage returns that Python's `csv` module can write on Windows."""
+    return re.sub(r"\r(\r?\n)?", "\n", text)

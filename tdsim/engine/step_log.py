@@ -33,7 +33,6 @@ class LoggedChange(Record):
 
 
 _STEP, _CHANGE = struct.Struct("=ib?2x"), struct.Struct("=dibb2x")  # the same two layouts
-_STEP_BYTES, _CHANGE_BYTES = _STEP.size, _CHANGE.size
 
 
 class Block(NamedTuple):
@@ -45,13 +44,11 @@ class Block(NamedTuple):
 
     @property
     def end(self) -> int:
-        return self.first + len(self.steps) // _STEP_BYTES
+        return self.first + len(self.steps) // _STEP.size
 
     def changes_before(self, step: int) -> int:
         return (
-            _STEP.unpack_from(self.steps, (step - self.first - 1) * _STEP_BYTES)[0]
-            if step > self.first
-            else 0
+            _STEP.unpack_from(self.steps, (step - self.first - 1) * _STEP.size)[0] if step > self.first else 0
         )
 
 
@@ -80,12 +77,12 @@ class StepLog:
     def append(self, step: int, action: int, explored: bool, changes: Iterable[tuple[Any, ...]]) -> None:
         """Add a step that it does not have. Each change has the fields of a LoggedChange."""
         first, steps, written = self._open
-        if (step - first) * _STEP_BYTES != len(steps) or step - first == _BLOCK_STEPS:
+        if step - first != len(steps) // _STEP.size or step - first == _BLOCK_STEPS:
             first, steps, written = self._open = Block(step, bytearray(), bytearray())
             self._keep([*self._blocks.values(), self._open])
         for change in changes:
             written += _CHANGE.pack(*change)
-        steps += _STEP.pack(len(written) // _CHANGE_BYTES, action, explored)
+        steps += _STEP.pack(len(written) // _CHANGE.size, action, explored)
 
     def _keep(self, blocks: list[Block]) -> None:
         size = sum(len(block.steps) + len(block.changes) for block in blocks)
@@ -100,22 +97,22 @@ class StepLog:
         assert block
         last = min(last, block.end)
         begin, end = block.changes_before(first), block.changes_before(last)
-        steps = block.steps[(first - block.first) * _STEP_BYTES : (last - block.first) * _STEP_BYTES]
+        steps = block.steps[(first - block.first) * _STEP.size : (last - block.first) * _STEP.size]
         records = np.frombuffer(steps, LoggedStep.layout)
         records["changes_end"] -= begin
         return records, np.frombuffer(
-            block.changes[begin * _CHANGE_BYTES : end * _CHANGE_BYTES], LoggedChange.layout
+            block.changes[begin * _CHANGE.size : end * _CHANGE.size], LoggedChange.layout
         )
 
     def action_at(self, step: int, otherwise: int) -> int:
         block = self._block_of(step)
-        return _STEP.unpack_from(block.steps, (step - block.first) * _STEP_BYTES)[1] if block else otherwise
+        return _STEP.unpack_from(block.steps, (step - block.first) * _STEP.size)[1] if block else otherwise
 
     def forget(self, step: int, end: float = math.inf) -> None:
         """Drop the entries from `step` on, to `end` or the end of its block."""
         if block := self._block_of(step):
-            del block.changes[block.changes_before(step) * _CHANGE_BYTES :]
-            del block.steps[(step - block.first) * _STEP_BYTES :]
+            del block.changes[block.changes_before(step) * _CHANGE.size :]
+            del block.steps[(step - block.first) * _STEP.size :]
         self._keep([block for block in self._blocks.values() if not step <= block.first < end])
         self._open = Block(-1, bytearray(), bytearray())
         self.objects = {at: living for at, living in self.objects.items() if at <= step or at >= end}

@@ -89,10 +89,10 @@ def finished_runs(
 
 def _chunks(combinations: Sequence[Combination], runs: int, size: int) -> Iterator[Chunk]:
     """One chunk of each agent comes first, so that the agents' loops are compiled side by side."""
-    leaders = {each.agent: k for k, each in reversed(list(enumerate(combinations)))}
-    yield from ((k, range(runs)[:size]) for k in sorted(leaders.values()))
+    first_of = {each.agent: k for k, each in reversed(list(enumerate(combinations)))}
+    yield from ((k, range(runs)[:size]) for k in sorted(first_of.values()))
     for k, each in enumerate(combinations):
-        for first in range(size if leaders[each.agent] == k else 0, runs, size):
+        for first in range(size if first_of[each.agent] == k else 0, runs, size):
             yield k, range(runs)[first : first + size]
 
 

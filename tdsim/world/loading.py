@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsim.core.errors import LevelError, unknown
-from tdsim.core.files import decoded, reading
+from tdsim.core.files import decoded, reading, with_plain_line_ends
 from tdsim.world.builtin import GYMNASIUM, builtin_levels, builtin_path
 from tdsim.world.level import Level
 from tdsim.world.maps import arrays, bare, pictures
@@ -75,7 +75,7 @@ def level_from_text(
     """Read a level file's text. Errors begin with `where` and the line. Its tables' files are in `folder`."""
     if len(text) > MAX_BYTES:
         raise LevelError(f"{where} {_TOO_BIG}")
-    text = re.sub(r"\r(\r?\n)?", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
+    text = with_plain_line_ends(text.removeprefix("\ufeff").removesuffix("\x1a"))
     # Excel's note of its separator, and the fences around a block that was copied from Markdown.
     if opening := re.match(r"(sep=.|```\w*)(?=\n)", text):
         text = re.sub(r"\n```\n*\Z", "\n", text[opening.end() :])

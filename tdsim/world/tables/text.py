@@ -10,6 +10,7 @@ import numpy as np
 
 from tdsim.core.arrays import Array, Floats
 from tdsim.core.errors import SettingError
+from tdsim.core.files import with_plain_line_ends
 from tdsim.world.level import Level
 from tdsim.world.maps.arrays import unbracketed
 from tdsim.world.rules import STEPS
@@ -29,8 +30,7 @@ class _Row(NamedTuple):
 
 def read_text(text: str, level: Level, keep_blank_rows: bool = False) -> dict[str, Any]:
     """The parts of the table. Cells that are not numbers stay text."""
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\ufe0f", "").replace("−", "-").replace("∞", "inf")
+    text = with_plain_line_ends(text).replace("\ufe0f", "").replace("−", "-").replace("∞", "inf")
     text = re.sub(r"\Asep=.(?=\n)", "", unbracketed(text.removeprefix("\ufeff")))
     lines = re.sub(r"\n```\w*(?=\n)", "\n", f"\n{text}\n")[1:-1].split("\n")
     numbered = [(n, line) for n, line in enumerate(lines, 1) if line.strip() or keep_blank_rows]
